@@ -1,0 +1,1 @@
+//! psrsm's worker crate.
