@@ -1,0 +1,155 @@
+//! One protein chain.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::{Error, Labels, Result};
+
+/// The columns of a PSSM, in PSI-BLAST's order.
+pub const AMINO_ACIDS: &[u8; 20] = b"ARNDCQEGHILKMFPSTWYV";
+
+/// The longest chain that is read. Titin has about 35,000 residues.
+pub const MAX_RESIDUES: usize = 100_000;
+
+const MAX_ID_BYTES: usize = 1000;
+
+/// A named sequence of at least one residue. Labels and PSSM, if present, are as long as it is.
+///
+/// It serialises as a corpus record.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Chain {
+    id: String,
+    seq: String,
+    labels: Option<Labels>,
+    pssm: Option<Array2<i8>>,
+}
+
+impl Chain {
+    /// Takes any letters as residues, in either case.
+    pub fn new(id: impl Into<String>, seq: impl AsRef<[u8]>) -> Result<Self> {
+        let id = checked_id(id.into())?;
+        let seq = checked_seq(seq.as_ref()).map_err(|error| error.in_chain(&id))?;
+        Ok(Self {
+            id,
+            seq,
+            labels: None,
+            pssm: None,
+        })
+    }
+
+    pub fn with_id(self, id: impl Into<String>) -> Result<Self> {
+        Ok(Self {
+            id: checked_id(id.into())?,
+            ..self
+        })
+    }
+
+    pub fn with_labels(self, letters: impl AsRef<[u8]>) -> Result<Self> {
+        let labels = Labels::new(letters).map_err(|error| error.in_chain(&self.id))?;
+        self.check_length(labels.as_str().len(), "labels")?;
+        Ok(Self {
+            labels: Some(labels),
+            ..self
+        })
+    }
+
+    /// Takes a row per residue and a column per letter of [`AMINO_ACIDS`].
+    pub fn with_pssm(self, pssm: Array2<i8>) -> Result<Self> {
+        self.check_length(pssm.nrows(), "PSSM rows")?;
+        if pssm.ncols() != AMINO_ACIDS.len() {
+            return Err(self.error(format!("the PSSM has {} columns, not 20", pssm.ncols())));
+        }
+        Ok(Self {
+            pssm: Some(pssm),
+            ..self
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Upper-case ASCII letters.
+    pub fn seq(&self) -> &str {
+        &self.seq
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "a chain is never empty")]
+    pub fn len(&self) -> usize {
+        self.seq.len()
+    }
+
+    pub fn labels(&self) -> Option<&Labels> {
+        self.labels.as_ref()
+    }
+
+    pub fn pssm(&self) -> Option<ArrayView2<'_, i8>> {
+        self.pssm.as_ref().map(|pssm| pssm.view())
+    }
+
+    pub fn require_labels(&self) -> Result<&Labels> {
+        self.labels()
+            .ok_or_else(|| self.error("has no labels (`ss`)"))
+    }
+
+    pub fn require_pssm(&self) -> Result<ArrayView2<'_, i8>> {
+        self.pssm()
+            .ok_or_else(|| self.error("has no profile (`pssm`)"))
+    }
+
+    /// An error that names this chain.
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(cause).in_chain(&self.id)
+    }
+
+    fn check_length(&self, count: usize, what: &str) -> Result<()> {
+        if count == self.len() {
+            return Ok(());
+        }
+        Err(self.error(format!("{count} {what} for {} residues", self.len())))
+    }
+}
+
+fn checked_id(id: String) -> Result<String> {
+    let fault = if id.trim().is_empty() {
+        return Err(Error::new("a chain's id is empty"));
+    } else if id.len() > MAX_ID_BYTES {
+        format!("the id is longer than {MAX_ID_BYTES} bytes")
+    } else if id.contains(char::is_control) {
+        // A tab or line end would break every output format.
+        "the id holds a control character".to_owned()
+    } else {
+        return Ok(id);
+    };
+    Err(Error::new(fault).in_chain(&id))
+}
+
+fn checked_seq(seq: &[u8]) -> Result<String> {
+    if seq.is_empty() {
+        return Err(Error::new("the sequence is empty"));
+    }
+    if seq.len() > MAX_RESIDUES {
+        return Err(Error::too_many_residues());
+    }
+    if let Some(index) = seq
+        .iter()
+        .position(|residue| !residue.is_ascii_alphabetic())
+    {
+        let found = seq[index].escape_ascii();
+        return Err(Error::new(format!(
+            "residue {} is '{found}', not a letter",
+            index + 1
+        )));
+    }
+    Ok(seq
+        .iter()
+        .map(|residue| char::from(residue.to_ascii_uppercase()))
+        .collect())
+}
+
+impl Error {
+    pub fn too_many_residues() -> Self {
+        Self::new(format!(
+            "the chain is longer than the limit of {MAX_RESIDUES} residues"
+        ))
+    }
+}

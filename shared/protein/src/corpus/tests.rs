@@ -1,0 +1,88 @@
+use ndarray::Array2;
+
+use super::*;
+use crate::text::Lines;
+use crate::{Chain, Result};
+
+fn parse(text: &str) -> Result<Vec<Chain>> {
+    Reader::new(Lines::new("c.jsonl", text.as_bytes())?).collect()
+}
+
+fn with_row(row: &str) -> String {
+    format!(
+        r#"{{"pssm":[[{}{row}]],"id":"x","seq":"A"}}"#,
+        "0,".repeat(19)
+    )
+}
+
+#[test]
+fn a_corpus_of_many_batches_survives_writing_and_reading() {
+    let chain = |index: usize| {
+        let pssm = Array2::from_shape_fn((300, 20), |(row, column)| (index * row + column) as i8);
+        let chain = Chain::new(format!("\"{index}\" é"), "ACD".repeat(100)).unwrap();
+        chain
+            .with_labels("G?E".repeat(100))
+            .unwrap()
+            .with_pssm(pssm)
+            .unwrap()
+    };
+    let mut chains: Vec<Chain> = (0..100).map(chain).collect();
+    chains.push(Chain::new("bare", "m").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["c.jsonl", "c.jsonl.gz"] {
+        let path = folder.path().join(name);
+        write(&path, chains.clone()).unwrap();
+        assert_eq!(read(&path).unwrap(), chains);
+    }
+}
+
+#[test]
+fn whole_floats_nulls_and_unknown_keys_are_read() {
+    assert_eq!(
+        parse(&with_row("-3.0")).unwrap()[0].pssm().unwrap()[[0, 19]],
+        -3
+    );
+    let chains = parse(r#"{"id":"a","seq":"ac","ss":null,"resolution":1.5}"#).unwrap();
+    assert_eq!(chains, [Chain::new("a", "AC").unwrap()]);
+}
+
+#[test]
+fn errors_name_file_line_chain_and_cause() {
+    for (record, expected) in [
+        (
+            r#"{"id":"x","seq":"AC","ss":"H"}"#,
+            ", chain x: 1 labels for 2 residues",
+        ),
+        (r#"{"id":"x","seq":"A-"}"#, ", chain x: residue 2 is '-'"),
+        (r#"{"id":"x","seq":""}"#, ", chain x: the sequence is empty"),
+        (r#"{"id":"x"}"#, ", chain x: missing field `seq`"),
+        (
+            r#"{"id":"x","seq":"A","pssm":[]}"#,
+            ", chain x: 0 PSSM rows for 1 residues",
+        ),
+        (
+            r#"{"id":"x","seq":"A","version":2}"#,
+            ": the record has format version 2",
+        ),
+        (r#"{"id":"x","seq":"A"#, ": the record is cut short"),
+        (">x", ": a corpus has one JSON object per line"),
+        (&with_row("1,2"), ", chain x: PSSM row 1 has 21 scores"),
+        (
+            &with_row("0.5"),
+            ", chain x: invalid value: floating point `0.5`",
+        ),
+        (&with_row("300"), ", chain x: invalid value: integer `300`"),
+    ] {
+        let error = parse(&format!("{}\n\n{record}\n", with_row("0")))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.starts_with(&format!("c.jsonl, line 3{expected}")),
+            "{error}"
+        );
+    }
+    assert_eq!(
+        parse("\n").unwrap_err().to_string(),
+        "c.jsonl: holds no chains"
+    );
+}
