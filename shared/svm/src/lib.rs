@@ -1,1 +1,25 @@
-//! psrsm's svm crate.
+//! An exact RBF C-SVC, one-vs-one, that knows nothing of proteins.
+//!
+//! The same rows, labels and parameters give the same bytes on any number of threads and on
+//! every instruction set. Work runs on the current rayon pool.
+
+mod check;
+mod classifier;
+mod codec;
+mod decide;
+mod error;
+mod estimate;
+#[allow(unsafe_code, reason = "vector instructions")]
+mod kernel;
+mod libsvm;
+mod rows;
+mod solver;
+mod train;
+
+pub use classifier::{Classifier, Pair, vote};
+pub use error::Error;
+pub use estimate::{Estimate, estimate, work_per_second};
+pub use kernel::Isa;
+pub use libsvm::write_libsvm_rows;
+pub use rows::Rows;
+pub use train::{Monitor, Params, train};

@@ -1,0 +1,103 @@
+//! AVX-512 with VNNI.
+
+use std::arch::x86_64::*;
+
+use super::vector::{Routine, Vector};
+
+pub(super) fn is_available() -> bool {
+    is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512vnni")
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
+pub(super) unsafe fn run<R: Routine>(routine: R) -> R::Output {
+    unsafe { routine.run::<__m512i, 8>() }
+}
+
+/// AMD cores have vector adders that idle beside the multipliers. Intel's share two ports.
+pub(super) fn has_spare_adders() -> bool {
+    __cpuid(0).ebx.to_le_bytes() == *b"Auth"
+}
+
+impl Vector for __m512i {
+    const LANES: usize = 16;
+
+    #[inline(always)]
+    unsafe fn load(from: *const u32) -> Self {
+        unsafe { _mm512_loadu_si512(from.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u32) {
+        unsafe { _mm512_storeu_si512(to.cast(), self) }
+    }
+
+    #[inline(always)]
+    unsafe fn splat(bits: u32) -> Self {
+        unsafe { _mm512_set1_epi32(bits as i32) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_bytes(self, other: Self) -> Self {
+        unsafe { _mm512_add_epi8(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_ints(self, other: Self) -> Self {
+        unsafe { _mm512_add_epi32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn sub_ints(self, other: Self) -> Self {
+        unsafe { _mm512_sub_epi32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn min_ints(self, other: Self) -> Self {
+        unsafe { _mm512_min_epi32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn shift_to_exponent(self) -> Self {
+        unsafe { _mm512_slli_epi32::<23>(self) }
+    }
+
+    #[inline(always)]
+    unsafe fn ints_to_floats(self) -> Self {
+        unsafe { _mm512_castps_si512(_mm512_cvtepi32_ps(self)) }
+    }
+
+    #[inline(always)]
+    unsafe fn sub_floats(self, other: Self) -> Self {
+        unsafe {
+            _mm512_castps_si512(_mm512_sub_ps(
+                _mm512_castsi512_ps(self),
+                _mm512_castsi512_ps(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn mul_add(self, factor: Self, term: Self) -> Self {
+        unsafe {
+            _mm512_castps_si512(_mm512_fmadd_ps(
+                _mm512_castsi512_ps(self),
+                _mm512_castsi512_ps(factor),
+                _mm512_castsi512_ps(term),
+            ))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
+        unsafe { _mm512_dpbusd_epi32(self, unsigned, signed) }
+    }
+
+    #[inline(always)]
+    unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
+        unsafe { __m256i::shuffle(bytes, order) }
+    }
+}

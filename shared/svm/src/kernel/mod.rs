@@ -1,0 +1,165 @@
+//! The RBF kernel on every instruction set. All of the crate's `unsafe` is in this folder.
+//!
+//! The rest of the crate needs three operations of a back end: pack samples, add weighted kernel
+//! values to each row, and write out a small matrix.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod exp;
+mod fused;
+mod isa;
+mod layout;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod pack;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+use rayon::prelude::*;
+
+use self::exp::Exp;
+use self::fused::{Accumulate, Matrix};
+pub use self::isa::Isa;
+pub(crate) use self::layout::TILE;
+use self::layout::{Layout, Line};
+use self::pack::{Gather, Pack};
+use crate::rows::{FULL_SCALE, Rows};
+
+/// The precision of kernel values and of their running sums.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Precision {
+    Single,
+    Double,
+}
+
+/// The kernel over one view of samples.
+pub(crate) struct Kernel<'a> {
+    pub isa: Isa,
+    pub precision: Precision,
+    rows: Rows<'a>,
+    gather: Gather,
+    layout: Layout,
+    exp: Exp,
+}
+
+/// Packed samples, to be the rows of a product or, with `COLUMNS`, its columns.
+pub(crate) struct Panel<const COLUMNS: bool>(Vec<Line>);
+pub(crate) type RowPanel = Panel<false>;
+pub(crate) type ColumnPanel = Panel<true>;
+
+/// Kernel values in a piece of work that is worth handing to another thread.
+const GRAIN: usize = 1 << 16;
+
+impl<'a> Kernel<'a> {
+    pub fn new(isa: Isa, rows: Rows<'a>, gamma: f64, precision: Precision) -> Self {
+        let real = rows.is_real();
+        let words = rows.width().div_ceil(if real { 1 } else { 4 });
+        let triples = if isa.favours_additions() {
+            words / 3
+        } else {
+            0
+        };
+        let unit = if real { 1.0 } else { FULL_SCALE * FULL_SCALE };
+        Self {
+            isa,
+            precision,
+            rows,
+            gather: Gather::new(&rows),
+            layout: Layout {
+                words,
+                triples,
+                real,
+            },
+            exp: Exp::new(gamma / unit),
+        }
+    }
+
+    pub fn pack<const COLUMNS: bool>(&self, samples: &[u32]) -> Panel<COLUMNS> {
+        const TILES: usize = 32;
+        let lines_per_tile = self.layout.lines_per_tile();
+        let mut lines = vec![Line([0; TILE]); samples.len().div_ceil(TILE) * lines_per_tile];
+        let pieces = lines.par_chunks_mut(TILES * lines_per_tile);
+        pieces
+            .zip(samples.par_chunks(TILES * TILE))
+            .for_each(|(lines, samples)| {
+                self.isa.run(Pack {
+                    layout: self.layout,
+                    rows: &self.rows,
+                    gather: &self.gather,
+                    samples,
+                    as_columns: COLUMNS,
+                    lines,
+                });
+            });
+        Panel(lines)
+    }
+
+    /// `totals[row][out] += sum over columns of weights[column][out] * K(row, column)`.
+    pub fn accumulate<const OUT: usize>(
+        &self,
+        rows: &RowPanel,
+        columns: &ColumnPanel,
+        weights: &[[f64; OUT]],
+        totals: &mut [[f64; OUT]],
+    ) {
+        // Several tiles at a time, so that each batch of columns is fetched once for many rows.
+        let tiles = (GRAIN / TILE).div_ceil(weights.len().max(1)).max(8);
+        let pieces = rows.0.par_chunks(tiles * self.layout.lines_per_tile());
+        let pieces = pieces.zip(totals.par_chunks_mut(tiles * TILE));
+        pieces.with_max_len(4).for_each(|(rows, totals)| {
+            macro_rules! run {
+                ($real:literal, $double:literal) => {
+                    self.isa.run(Accumulate::<OUT, $real, $double> {
+                        layout: self.layout,
+                        exp: self.exp,
+                        rows,
+                        columns: &columns.0,
+                        weights,
+                        totals,
+                    })
+                };
+            }
+            match (self.layout.real, self.precision) {
+                (false, Precision::Single) => run!(false, false),
+                (false, Precision::Double) => run!(false, true),
+                (true, Precision::Single) => run!(true, false),
+                (true, Precision::Double) => run!(true, true),
+            }
+        });
+    }
+
+    /// Fills `values` with the samples' kernel matrix in single precision and returns its
+    /// stride, which is their count rounded up to a tile.
+    pub fn matrix(&self, samples: &[u32], values: &mut Vec<f32>) -> usize {
+        let stride = samples.len().next_multiple_of(TILE).max(TILE);
+        let (rows, columns): (RowPanel, ColumnPanel) = (self.pack(samples), self.pack(samples));
+        values.resize(stride * stride, 0.0);
+        let strips = columns.0.par_chunks(self.layout.lines_per_tile());
+        let strips = strips.zip(values.par_chunks_mut(stride * TILE));
+        strips
+            .with_min_len(GRAIN / (stride * TILE))
+            .for_each(|(columns, values)| {
+                macro_rules! run {
+                    ($real:literal) => {
+                        self.isa.run(Matrix::<$real> {
+                            layout: self.layout,
+                            exp: self.exp,
+                            rows: &rows.0,
+                            columns,
+                            values,
+                        })
+                    };
+                }
+                if self.layout.real {
+                    run!(true)
+                } else {
+                    run!(false)
+                }
+            });
+        stride
+    }
+}

@@ -1,0 +1,120 @@
+//! NEON with the dot product extension.
+
+use std::arch::aarch64::*;
+
+use super::vector::{Routine, Vector};
+
+pub(super) fn is_available() -> bool {
+    std::arch::is_aarch64_feature_detected!("dotprod")
+}
+
+#[target_feature(enable = "neon,dotprod")]
+pub(super) unsafe fn run<R: Routine>(routine: R) -> R::Output {
+    unsafe { routine.run::<int32x4_t, 8>() }
+}
+
+/// Stable Rust has no intrinsic for `sdot`.
+#[inline]
+#[target_feature(enable = "neon,dotprod")]
+unsafe fn sdot(mut sums: int32x4_t, left: int32x4_t, right: int32x4_t) -> int32x4_t {
+    unsafe {
+        std::arch::asm!(
+            "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b",
+            inout(vreg) sums,
+            in(vreg) left,
+            in(vreg) right,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
+}
+
+impl Vector for int32x4_t {
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    unsafe fn load(from: *const u32) -> Self {
+        unsafe { vld1q_s32(from.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u32) {
+        unsafe { vst1q_s32(to.cast(), self) }
+    }
+
+    #[inline(always)]
+    unsafe fn splat(bits: u32) -> Self {
+        unsafe { vdupq_n_s32(bits as i32) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_bytes(self, other: Self) -> Self {
+        unsafe {
+            vreinterpretq_s32_s8(vaddq_s8(
+                vreinterpretq_s8_s32(self),
+                vreinterpretq_s8_s32(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_ints(self, other: Self) -> Self {
+        unsafe { vaddq_s32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn sub_ints(self, other: Self) -> Self {
+        unsafe { vsubq_s32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn min_ints(self, other: Self) -> Self {
+        unsafe { vminq_s32(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn shift_to_exponent(self) -> Self {
+        unsafe { vshlq_n_s32::<23>(self) }
+    }
+
+    #[inline(always)]
+    unsafe fn ints_to_floats(self) -> Self {
+        unsafe { vreinterpretq_s32_f32(vcvtq_f32_s32(self)) }
+    }
+
+    #[inline(always)]
+    unsafe fn sub_floats(self, other: Self) -> Self {
+        unsafe {
+            vreinterpretq_s32_f32(vsubq_f32(
+                vreinterpretq_f32_s32(self),
+                vreinterpretq_f32_s32(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn mul_add(self, factor: Self, term: Self) -> Self {
+        unsafe {
+            vreinterpretq_s32_f32(vfmaq_f32(
+                vreinterpretq_f32_s32(term),
+                vreinterpretq_f32_s32(self),
+                vreinterpretq_f32_s32(factor),
+            ))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
+        unsafe { sdot(self, unsigned, signed) }
+    }
+
+    #[inline(always)]
+    unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
+        unsafe {
+            let mut shuffled = [0; 16];
+            let picked = vqtbl1q_u8(vld1q_u8(bytes.as_ptr()), vld1q_u8(order.as_ptr()));
+            vst1q_u8(shuffled.as_mut_ptr(), picked);
+            shuffled
+        }
+    }
+}

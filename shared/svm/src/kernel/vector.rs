@@ -1,0 +1,54 @@
+/// A register of 32-bit lanes, each read as an integer, a float or four bytes.
+///
+/// Every method gives the same bits in every implementation; `scalar.rs` is the reference.
+///
+/// # Safety
+///
+/// Every method needs the implementation's instruction set. Pointers must reach `LANES` values.
+pub(super) trait Vector: Copy {
+    const LANES: usize;
+
+    unsafe fn load(from: *const u32) -> Self;
+    unsafe fn store(self, to: *mut u32);
+    unsafe fn splat(bits: u32) -> Self;
+
+    unsafe fn add_bytes(self, other: Self) -> Self;
+    unsafe fn add_ints(self, other: Self) -> Self;
+    unsafe fn sub_ints(self, other: Self) -> Self;
+    unsafe fn min_ints(self, other: Self) -> Self;
+    /// Moves each lane's low bits to where a float keeps its exponent.
+    unsafe fn shift_to_exponent(self) -> Self;
+    unsafe fn ints_to_floats(self) -> Self;
+
+    unsafe fn sub_floats(self, other: Self) -> Self;
+    /// `self * factor + term`, rounded once.
+    unsafe fn mul_add(self, factor: Self, term: Self) -> Self;
+
+    /// Adds the four products of each lane's 7-bit and signed bytes. With Winograd's pairing
+    /// (see `layout.rs`) the first operand has 8 bits, which only AVX-512 and scalar allow.
+    unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self;
+
+    /// Two [`Self::add_dot`]s whose signed bytes lie in -64..64.
+    #[inline(always)]
+    unsafe fn add_two_dots(self, unsigned: [Self; 2], signed: [Self; 2]) -> Self {
+        unsafe {
+            self.add_dot(unsigned[0], signed[0])
+                .add_dot(unsigned[1], signed[1])
+        }
+    }
+
+    /// Byte `i` of the result is `bytes[order[i]]`; each index is below 16.
+    unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16];
+}
+
+/// Work that is written once and compiled for each instruction set.
+pub(super) trait Routine {
+    type Output;
+
+    /// `COLUMNS` is how many columns fit the registers beside two vectors of rows.
+    ///
+    /// # Safety
+    ///
+    /// The processor must have `V`'s instruction set.
+    unsafe fn run<V: Vector, const COLUMNS: usize>(self) -> Self::Output;
+}
