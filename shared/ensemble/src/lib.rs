@@ -1,1 +1,40 @@
-//! psrsm's ensemble crate.
+//! The PSRSM method: from labelled chains to tasks, from members to a model, and from a model to
+//! predictions.
+//!
+//! ```text
+//! Recipe::load(name or file)?.with(&overrides)?
+//! Planner::new(recipe, seed), .add(&chain)? for each chain, .finish()? -> (Blueprint, Vec<Table>)
+//! blueprint.tasks()                        one MemberTask per (bin, subspace)
+//! task.train(&table, &monitor)?            a Member; task.check(&table, bytes)? vets one
+//! assemble(&blueprint, path, ..)?          the model file
+//! Model::open(path)?.predict(&chains)?     or .predict_each(..) to stream
+//! ```
+
+mod bins;
+mod blueprint;
+mod channels;
+pub mod container;
+mod digest;
+mod error;
+mod model;
+mod planner;
+mod random;
+mod recipe;
+mod subspace;
+mod table;
+mod task;
+mod vote;
+
+pub use bins::{Bin, Merge};
+pub use blueprint::{Blueprint, CorpusSummary, Outline, TrainingChain};
+pub use digest::Digest;
+pub use error::Error;
+pub use model::{MemberSummary, Model, assemble};
+pub use planner::Planner;
+pub use recipe::{Bounds, Overrides, Partition, Recipe, SecondStage, SvmSettings};
+pub use table::Table;
+pub use task::{Member, MemberTask};
+pub use vote::Tally;
+
+/// Helix, strand and coil, which the solver knows as classes 0, 1 and 2.
+const STATES: usize = 3;

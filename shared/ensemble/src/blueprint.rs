@@ -1,0 +1,83 @@
+//! A model before its members are trained.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Bin, Digest, MemberTask, Merge, Recipe};
+
+/// With the tables and the members, all that `assemble` needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blueprint {
+    pub outline: Outline,
+    /// Bins of the recipe that could not stand alone, for the run to tell its user.
+    pub merges: Vec<Merge>,
+    pub chains: Vec<TrainingChain>,
+}
+
+/// The part of a blueprint that becomes the model's manifest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub recipe: Recipe,
+    pub seed: u64,
+    pub corpus: CorpusSummary,
+    pub bins: Vec<Bin>,
+    /// Each member's features; every bin uses the same ones.
+    pub subspaces: Vec<Vec<usize>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CorpusSummary {
+    /// Covers ids, sequences, three-state labels and channels, in whatever order they came.
+    pub hash: Digest,
+    pub chains: usize,
+    pub residues: usize,
+}
+
+/// Kept in the model so that a test set can be checked against it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrainingChain {
+    pub id: String,
+    pub seq: String,
+}
+
+impl Blueprint {
+    /// `(bin, subspace, task)` for every member, bin by bin.
+    pub fn tasks(&self) -> impl Iterator<Item = (usize, usize, MemberTask)> {
+        let outline = &self.outline;
+        (0..outline.bins.len()).flat_map(move |bin| {
+            (0..outline.subspaces.len()).map(move |s| (bin, s, outline.task(bin, s)))
+        })
+    }
+}
+
+impl Outline {
+    pub fn task(&self, bin: usize, subspace: usize) -> MemberTask {
+        MemberTask {
+            table: self.bins[bin].table,
+            features: self.subspaces[subspace].clone(),
+            svm: self.recipe.svm,
+        }
+    }
+
+    /// The index in `bins` of the one that predicts this sequence.
+    pub fn bin_of(&self, sequence: &[u8]) -> usize {
+        let part = self.recipe.part_of(sequence, self.seed);
+        self.bins.partition_point(|bin| bin.parts.end <= part)
+    }
+
+    /// For an outline that came from a file: afterwards no index in it is out of range.
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        self.recipe.validate().map_err(|fault| fault.to_string())?;
+        let covered = self.bins.iter().try_fold(0, |next, bin| {
+            (bin.parts.start == next && !bin.parts.is_empty()).then_some(bin.parts.end)
+        });
+        if covered != Some(self.recipe.bins.len() + 1) {
+            return Err("its bins differ from its recipe's".into());
+        }
+        let width = self.recipe.window * self.recipe.channels.count();
+        let fits = |s: &Vec<usize>| s.len() == self.recipe.features && s.iter().all(|&f| f < width);
+        if self.subspaces.len() != self.recipe.members || !self.subspaces.iter().all(fits) {
+            return Err("its subspaces differ from its recipe's".into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! What can go wrong between a recipe and a prediction.
+
+use std::{
+    fmt::Display,
+    io,
+    path::{Path, PathBuf},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// `origin` is a file and line, or the flags.
+    #[error("{origin}: {cause}")]
+    Recipe { origin: String, cause: String },
+    #[error(transparent)]
+    Chain(#[from] protein::Error),
+    #[error("cannot train on this corpus: {0}")]
+    Corpus(String),
+    #[error("bad table: {0}")]
+    Table(String),
+    #[error("bad task: {0}")]
+    Task(String),
+    #[error("{}: {cause}", path.display())]
+    Model { path: PathBuf, cause: String },
+    /// Its message names the file.
+    #[error(transparent)]
+    Write(#[from] io::Error),
+    #[error("cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Svm(svm::Error),
+}
+
+impl Error {
+    pub(crate) fn model(path: &Path, cause: impl Display) -> Self {
+        Self::Model {
+            path: path.to_owned(),
+            cause: cause.to_string(),
+        }
+    }
+}
+
+impl From<svm::Error> for Error {
+    fn from(error: svm::Error) -> Self {
+        match error {
+            svm::Error::Cancelled => Self::Cancelled,
+            other => Self::Svm(other),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Recipes as TOML: the built-in ones, and files that change some of their keys.
+
+use std::{fs::File, io::Read, ops::Range, path::Path};
+
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use super::Recipe;
+use crate::Error;
+
+/// Names and texts. A file starts from the first unless its `base` key names another.
+const BUILT_IN: &[(&str, &str)] = &[("paper", include_str!("../../recipes/paper.toml"))];
+
+const MAX_BYTES: u64 = 1 << 20;
+
+impl Recipe {
+    pub fn paper() -> Self {
+        Self::load("paper").expect("the built-in recipes are tested")
+    }
+
+    /// A built-in recipe by name, or else a TOML file.
+    pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = name_or_path.as_ref();
+        let name = path.to_string_lossy();
+        if let Some(text) = built_in(&name) {
+            return Self::parse(text, &name);
+        }
+        let mut text = String::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_string(&mut text));
+        let cause = match read {
+            Ok(length) if (length as u64) < MAX_BYTES => return Self::parse(&text, &name),
+            Ok(_) => "a recipe must be under 1 MiB".into(),
+            Err(error) => format!(
+                "neither a built-in recipe ({}) nor a readable TOML file: {error}",
+                built_in_names()
+            ),
+        };
+        let origin = name.into();
+        Err(Error::Recipe { origin, cause })
+    }
+
+    /// `origin` names the text in errors.
+    pub fn parse(text: &str, origin: &str) -> Result<Self, Error> {
+        let fail = |span: Option<Range<usize>>, cause: &str| Error::Recipe {
+            origin: match span.and_then(|span| text.get(..span.start)) {
+                Some(before) => format!("{origin}, line {}", before.split('\n').count()),
+                None => origin.into(),
+            },
+            cause: cause.into(),
+        };
+        let toml_error = |error: toml::de::Error| fail(error.span(), error.message());
+
+        let written = DeTable::parse(text).map_err(toml_error)?;
+        let mut whole = written.clone();
+        let base = match whole.get_mut().remove("base") {
+            None => BUILT_IN[0].1,
+            Some(name) => name.get_ref().as_str().and_then(built_in).ok_or_else(|| {
+                let cause = format!("`base` must be a built-in recipe ({})", built_in_names());
+                fail(Some(name.span()), &cause)
+            })?,
+        };
+        let base = DeTable::parse(base).map_err(toml_error)?;
+        inherit(whole.get_mut(), base.into_inner());
+
+        let recipe = Self::deserialize(Deserializer::from(whole)).map_err(toml_error)?;
+        (recipe.validate())
+            .map_err(|fault| fail(locate(written.get_ref(), fault.key), &fault.to_string()))?;
+        Ok(recipe)
+    }
+
+    /// Every key, as text that `parse` reads back.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("a recipe holds only what TOML can")
+    }
+}
+
+fn built_in(name: &str) -> Option<&'static str> {
+    let found = BUILT_IN.iter().find(|(known, _)| *known == name);
+    found.map(|(_, text)| *text)
+}
+
+fn built_in_names() -> String {
+    let names: Vec<_> = BUILT_IN.iter().map(|(name, _)| *name).collect();
+    names.join(", ")
+}
+
+/// Fills in what `table` leaves out. Merging parsed tables keeps the written keys' positions.
+fn inherit<'a>(table: &mut DeTable<'a>, base: DeTable<'a>) {
+    for (key, value) in base {
+        let Some(own) = table.get_mut(&key) else {
+            table.insert(key, value);
+            continue;
+        };
+        if let (DeValue::Table(own), DeValue::Table(base)) = (own.get_mut(), value.into_inner()) {
+            inherit(own, base);
+        }
+    }
+}
+
+fn locate(table: &DeTable, key: &str) -> Option<Range<usize>> {
+    match key.split_once('.') {
+        Some((outer, inner)) => locate(table.get(outer)?.get_ref().as_table()?, inner),
+        None => Some(table.get(key)?.span()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn built_in_recipes_survive_a_round_trip() {
+        for (name, _) in BUILT_IN {
+            let recipe = Recipe::load(name).unwrap();
+            assert_eq!(Recipe::parse(&recipe.to_toml(), name).unwrap(), recipe);
+        }
+    }
+
+    #[test]
+    fn a_file_changes_only_its_own_keys() {
+        let text = "\u{feff}members = 3\r\n\r\n[svm]\r\nc = 2 # an integer\r\n[second_stage]\r\n";
+        let mut expected = Recipe::paper();
+        (expected.members, expected.svm.c) = (3, 2.0);
+        expected.second_stage = Some(Default::default());
+        assert_eq!(Recipe::parse(text, "r.toml").unwrap(), expected);
+    }
+
+    #[test]
+    fn errors_name_file_line_and_cause() {
+        for (text, expected) in [
+            ("\nwindow = 12", "line 2: `window` must be odd, not 12"),
+            ("[svm]\n\ngamma = nan", "line 3: `svm.gamma` must be from"),
+            ("[svm]\ngama = 1.0", "line 2: unknown field `gama`"),
+            ("\n\nmembers = \"x\"", "line 3: invalid type"),
+            ("bins = [200, 100]", "line 1: `bins` must be rising"),
+            ("window = 7", "r.toml: `features` must be from 20"),
+            ("base = \"nope\"", "line 1: `base` must be a built-in"),
+            ("window = 13\nmembers =", "line 2: "),
+        ] {
+            let message = Recipe::parse(text, "r.toml").unwrap_err().to_string();
+            assert!(message.starts_with("r.toml"), "{message}");
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Recipes: every number of the method.
+
+mod file;
+mod overrides;
+mod validate;
+
+use serde::{Deserialize, Serialize};
+
+use crate::channels::Channels;
+
+pub use overrides::{Bounds, Overrides};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// Residues that a member sees at once; odd.
+    pub window: usize,
+    /// Members in each bin: the paper's t.
+    pub members: usize,
+    /// Features in each subspace: the paper's r.
+    pub features: usize,
+    /// The longest chain of each bin but the last.
+    pub bins: Vec<usize>,
+    pub partition: Partition,
+    pub channels: Channels,
+    pub svm: SvmSettings,
+    pub probabilities: Probabilities,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_stage: Option<SecondStage>,
+}
+
+/// What decides a chain's bin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Partition {
+    Length,
+    /// A hash of the seed and the sequence.
+    Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SvmSettings {
+    pub c: f64,
+    pub gamma: f64,
+    /// The gap at which the solver stops.
+    pub tolerance: f64,
+}
+
+impl From<SvmSettings> for svm::Params {
+    fn from(settings: SvmSettings) -> Self {
+        Self {
+            c: settings.c,
+            gamma: settings.gamma,
+            tolerance: settings.tolerance,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Probabilities {
+    /// Log odds between two states per unit of the members' mean decision value.
+    pub slope: f64,
+}
+
+/// A small network that reads the members' decisions along the chain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SecondStage {
+    /// The most residues that it is fitted on.
+    pub residues: usize,
+    /// The share of the residues that a single bin's members give up for it.
+    pub held_out: f64,
+}
+
+impl Default for SecondStage {
+    fn default() -> Self {
+        Self {
+            residues: 200_000,
+            held_out: 0.1,
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The limits of each key of a recipe.
+
+use std::{fmt::Debug, ops::RangeInclusive};
+
+use super::Recipe;
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{key}` must be {rule}, not {found}")]
+pub(crate) struct Fault {
+    /// With a dot after its table, if it has one.
+    pub key: &'static str,
+    rule: String,
+    found: String,
+}
+
+impl Recipe {
+    pub(crate) fn validate(&self) -> Result<(), Fault> {
+        within("window", self.window, 1..=101)?;
+        require("window", self.window, self.window % 2 == 1, "odd")?;
+        within("members", self.members, 1..=1000)?;
+        let (centre, all) = (self.channels.count(), self.channels.count() * self.window);
+        let fits = (centre..=all).contains(&self.features);
+        let rule = format!("from {centre} (one residue) to {all} (the whole window)");
+        require("features", self.features, fits, &rule)?;
+        let rising = self.bins.first() != Some(&0) && self.bins.is_sorted_by(|a, b| a < b);
+        require("bins", &self.bins, rising, "rising lengths above 0")?;
+        let bounds = self.bins.len();
+        require("bins", bounds, bounds < 100, "fewer than 100 lengths")?;
+        let score_scale = self.channels.score_scale;
+        within("channels.score_scale", score_scale, 0.001..=100.0)?;
+        within("svm.c", self.svm.c, 1e-6..=1e6)?;
+        within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
+        within("svm.tolerance", self.svm.tolerance, 1e-5..=1.0)?;
+        within("probabilities.slope", self.probabilities.slope, 0.01..=20.0)?;
+        if let Some(stage) = &self.second_stage {
+            within("second_stage.residues", stage.residues, 1..=2_000_000)?;
+            within("second_stage.held_out", stage.held_out, 0.001..=0.5)?;
+        }
+        Ok(())
+    }
+}
+
+fn within<T>(key: &'static str, value: T, range: RangeInclusive<T>) -> Result<(), Fault>
+where
+    T: Debug + PartialOrd,
+{
+    let rule = format!("from {:?} to {:?}", range.start(), range.end());
+    require(key, &value, range.contains(&value), &rule)
+}
+
+fn require(key: &'static str, value: impl Debug, holds: bool, rule: &str) -> Result<(), Fault> {
+    holds.then_some(()).ok_or_else(|| Fault {
+        key,
+        rule: rule.into(),
+        found: format!("{value:?}"),
+    })
+}

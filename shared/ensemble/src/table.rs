@@ -1,0 +1,208 @@
+//! A bin's table: its chains' channels, end to end, and their labels.
+//!
+//! Rows of zeros lie before, between and after the chains, so that every window is a plain run of
+//! bytes. The encoding is three little-endian `u32` (channels, window, rows), then `rows x channels`
+//! values, then one mark per row.
+
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
+
+use bytes::Bytes;
+
+use crate::{Digest, Error, STATES};
+
+const HEADER: usize = 12;
+
+/// Marks below this one are the states.
+pub(crate) const UNLABELLED: u8 = STATES as u8;
+/// Added to the marks of a chain that members must not train on.
+const WITHHELD: u8 = 4;
+const PADDING: u8 = 8;
+
+/// A chain as a table holds it.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    /// Length x channels.
+    pub values: Bytes,
+    /// A state's index or `UNLABELLED`, per residue.
+    pub labels: Vec<u8>,
+    pub withheld: bool,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Table {
+    bytes: Bytes,
+    channels: usize,
+    window: usize,
+    rows: usize,
+    derived: Arc<Derived>,
+}
+
+#[derive(Default)]
+struct Derived {
+    digest: OnceLock<Digest>,
+    samples: OnceLock<Samples>,
+}
+
+/// The labelled residues: where each one's window starts, and its state.
+struct Samples {
+    starts: Vec<usize>,
+    labels: Vec<u8>,
+}
+
+impl Table {
+    pub(crate) fn new(channels: usize, window: usize, chains: Vec<Entry>) -> Result<Self, Error> {
+        // Even a window of one residue gets a padding row, which marks where a chain ends.
+        let padding = (window / 2).max(1);
+        let lengths = chains.iter().map(|chain| chain.labels.len() + padding);
+        let rows = padding + lengths.sum::<usize>();
+        let mut bytes = Vec::with_capacity(HEADER + rows * (channels + 1));
+        for number in [channels, window, rows] {
+            let number = u32::try_from(number)
+                .map_err(|_| Error::Corpus("a bin has over 4 billion residues".into()))?;
+            bytes.extend(number.to_le_bytes());
+        }
+        let (zeros, gap) = (vec![0; padding * channels], vec![PADDING; padding]);
+        let mut marks = gap.clone();
+        bytes.extend_from_slice(&zeros);
+        for chain in chains {
+            let flag = if chain.withheld { WITHHELD } else { 0 };
+            bytes.extend_from_slice(&chain.values);
+            bytes.extend_from_slice(&zeros);
+            marks.extend(chain.labels.iter().map(|label| label | flag));
+            marks.extend_from_slice(&gap);
+        }
+        bytes.extend(marks);
+        Self::from_bytes(bytes)
+    }
+
+    /// Checks the shape, without copying. Compare `digest` with the expected one to check the rest.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self, Error> {
+        let bytes: Bytes = bytes.into();
+        let bad = |cause: &str| Err(Error::Table(cause.into()));
+        let Some(header) = bytes.as_chunks().0.first_chunk::<3>() else {
+            return bad("it is shorter than its header");
+        };
+        let [channels, window, rows] = header.map(|word| u32::from_le_bytes(word) as usize);
+        if channels == 0 || window % 2 == 0 || rows < window / 2 {
+            return bad("its header is impossible");
+        }
+        if rows.checked_mul(channels + 1) != Some(bytes.len() - HEADER) {
+            return bad("its length differs from its header's");
+        }
+        let table = Self {
+            bytes,
+            channels,
+            window,
+            rows,
+            derived: Arc::default(),
+        };
+        let (marks, half) = (table.marks(), window / 2);
+        let mut ends = marks[..half].iter().chain(&marks[rows - half..]);
+        if ends.any(|&mark| mark != PADDING) {
+            return bad("a window would reach past its end");
+        }
+        Ok(table)
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// The hash of `bytes`.
+    pub fn digest(&self) -> Digest {
+        *self.derived.digest.get_or_init(|| Digest::of(&self.bytes))
+    }
+
+    pub(crate) fn expect(&self, digest: Digest) -> Result<(), Error> {
+        let found = self.digest();
+        let wrong = || Error::Table(format!("its hash is {found}, not {digest}"));
+        (found == digest).then_some(()).ok_or_else(wrong)
+    }
+
+    /// Channels and window.
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.channels, self.window)
+    }
+
+    /// Features in a whole window.
+    pub fn width(&self) -> usize {
+        self.channels * self.window
+    }
+
+    /// The training rows that a member with these features sees.
+    pub fn rows<'a>(&'a self, features: &'a [usize]) -> Result<svm::Rows<'a>, Error> {
+        let starts = &self.samples().starts;
+        Ok(svm::Rows::new(self.values(), starts, features)?)
+    }
+
+    /// The state of each training row: 0, 1, 2 for H, E, C.
+    pub fn labels(&self) -> &[u8] {
+        &self.samples().labels
+    }
+
+    fn samples(&self) -> &Samples {
+        self.derived.samples.get_or_init(|| {
+            let marks = self.marks().iter().enumerate();
+            let (starts, labels) = marks
+                .filter(|(_, mark)| **mark < UNLABELLED)
+                .map(|(row, mark)| ((row - self.window / 2) * self.channels, *mark))
+                .unzip();
+            Samples { starts, labels }
+        })
+    }
+
+    fn values(&self) -> &[u8] {
+        &self.bytes[HEADER..self.bytes.len() - self.rows]
+    }
+
+    fn marks(&self) -> &[u8] {
+        &self.bytes[self.bytes.len() - self.rows..]
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table({} x {})", self.rows, self.channels)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table() -> Table {
+        let entry = |values: &[u8], labels: &[u8], withheld| Entry {
+            values: values.to_vec().into(),
+            labels: labels.to_vec(),
+            withheld,
+        };
+        let chains = vec![
+            entry(&[1, 2, 3, 4, 5, 6], &[0, UNLABELLED, 2], false),
+            entry(&[9, 9], &[0], true),
+            entry(&[7, 8], &[1], false),
+        ];
+        Table::new(2, 3, chains).unwrap()
+    }
+
+    #[test]
+    fn windows_hold_zeros_beyond_a_chain_and_unlabelled_neighbours_within_it() {
+        let table = table();
+        let rows = table.rows(&[0, 1, 2, 3, 4, 5]).unwrap();
+        let row = |i| rows.row(i).map(|v| (v * 127.0).round() as u8).collect();
+        let rows: Vec<Vec<u8>> = (0..rows.len()).map(row).collect();
+        let expected = [[0, 0, 1, 2, 3, 4], [3, 4, 5, 6, 0, 0], [0, 0, 7, 8, 0, 0]];
+        assert_eq!(rows, expected);
+        assert_eq!(table.labels(), [0, 2, 1]);
+    }
+
+    #[test]
+    fn every_truncation_is_refused() {
+        let bytes = table().bytes().clone();
+        assert!((0..bytes.len()).all(|end| Table::from_bytes(bytes.slice(..end)).is_err()));
+        assert_eq!(Table::from_bytes(bytes).unwrap().digest(), table().digest());
+    }
+}

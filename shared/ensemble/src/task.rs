@@ -1,0 +1,69 @@
+//! One member's task: training it, and checking a result.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Error, STATES, SvmSettings, Table};
+
+/// A trained member. It refers to the rows of its bin's table.
+pub type Member = svm::Classifier;
+
+/// All that decides a member's bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemberTask {
+    pub table: Digest,
+    /// Rising positions in the window, which is position-major.
+    pub features: Vec<usize>,
+    pub svm: SvmSettings,
+}
+
+impl MemberTask {
+    /// Equal keys mean equal members, whichever run, corpus or bin they were made for.
+    pub fn key(&self) -> Digest {
+        let SvmSettings {
+            c,
+            gamma,
+            tolerance,
+        } = self.svm;
+        let settings = [c, gamma, tolerance].map(f64::to_bits).into_iter();
+        let numbers = settings.chain(self.features.iter().map(|&feature| feature as u64));
+        let numbers: Vec<u8> = numbers.flat_map(u64::to_le_bytes).collect();
+        // Another release's solver may stop at another point within the tolerance.
+        let release = env!("CARGO_PKG_VERSION").as_bytes();
+        Digest::of_parts([release, &self.table.0, &numbers])
+    }
+
+    /// Runs on the current rayon pool.
+    pub fn train(&self, table: &Table, monitor: &dyn svm::Monitor) -> Result<Member, Error> {
+        let (rows, params) = (self.rows(table)?, self.svm.into());
+        Ok(svm::train(&rows, table.labels(), STATES, &params, monitor)?)
+    }
+
+    /// Decodes `Member::to_bytes` and checks, cheaply, that it solves this task.
+    pub fn check(&self, table: &Table, bytes: &[u8]) -> Result<Member, Error> {
+        let rows = self.rows(table)?;
+        let member = Member::from_bytes(bytes)?;
+        self.check_shape(&member, rows.len())?;
+        member.spot_check(&rows, table.labels())?;
+        Ok(member)
+    }
+
+    pub(crate) fn check_shape(&self, member: &Member, samples: usize) -> Result<(), Error> {
+        let same_shape = member.samples() == samples && member.pairs().len() == STATES;
+        if !same_shape || member.params() != self.svm.into() {
+            return Err(Error::Task("the member belongs to another task".into()));
+        }
+        if member.gap() > self.svm.tolerance {
+            let cause = format!("the member did not converge: its gap is {}", member.gap());
+            return Err(Error::Task(cause));
+        }
+        Ok(())
+    }
+
+    fn rows<'a>(&'a self, table: &'a Table) -> Result<svm::Rows<'a>, Error> {
+        table.expect(self.table)?;
+        if self.features.iter().any(|&f| f >= table.width()) {
+            return Err(Error::Task("a feature lies outside the window".into()));
+        }
+        table.rows(&self.features)
+    }
+}
