@@ -198,6 +198,27 @@ pub fn excerpt(text: &[u8]) -> String {
     start.replace(char::is_control, "\u{fffd}") + ellipsis
 }
 
+/// `text` as a TSV field that a spreadsheet shows as text and never runs as a formula.
+pub fn tsv_field(text: &str) -> String {
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    let text = if formula { "'" } else { "" }.to_owned() + &text.replace(char::is_control, " ");
+    if text.contains('"') {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
+}
+
+/// The words of a line.
+pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    line.split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty())
+}
+
+pub fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Write;

@@ -1,0 +1,83 @@
+//! What a model says of a chain, and the formats that it is written in.
+
+mod writer;
+
+use serde::Serialize;
+
+pub use writer::{Format, Writer};
+
+use crate::{Chain, State};
+
+/// A state and three probabilities for each residue of one chain.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prediction {
+    states: Vec<State>,
+    probabilities: Vec<[f32; 3]>,
+}
+
+impl Prediction {
+    /// Probabilities are in the order of [`State::ALL`].
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    pub fn new(states: Vec<State>, probabilities: Vec<[f32; 3]>) -> Self {
+        assert_eq!(states.len(), probabilities.len());
+        Self {
+            states,
+            probabilities,
+        }
+    }
+
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    pub fn probabilities(&self) -> &[[f32; 3]] {
+        &self.probabilities
+    }
+
+    /// From 0 to 9, as PSIPRED has it: the state's lead over the runner-up, in whole tenths.
+    pub fn confidences(&self) -> impl ExactSizeIterator<Item = u8> + '_ {
+        self.states
+            .iter()
+            .zip(&self.probabilities)
+            .map(|(state, p)| {
+                let own = state.index();
+                let lead = p[own] - p[(own + 1) % 3].max(p[(own + 2) % 3]);
+                ((10.0 * lead) as u8).min(9)
+            })
+    }
+
+    /// The states as a string of H, E and C.
+    pub fn letters(&self) -> String {
+        self.states.iter().map(|state| state.letter()).collect()
+    }
+
+    /// The confidences as a string of digits.
+    pub fn digits(&self) -> String {
+        self.confidences()
+            .map(|confidence| char::from(b'0' + confidence))
+            .collect()
+    }
+
+    /// This prediction as JSON has it.
+    pub fn record<'a>(&'a self, chain: &'a Chain) -> Record<'a> {
+        Record {
+            id: chain.id(),
+            seq: chain.seq(),
+            ss: self.letters(),
+            confidence: self.confidences().collect(),
+            probabilities: &self.probabilities,
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Record<'a> {
+    pub id: &'a str,
+    pub seq: &'a str,
+    pub ss: String,
+    pub confidence: Vec<u8>,
+    /// H, E, C for each residue.
+    pub probabilities: &'a [[f32; 3]],
+}

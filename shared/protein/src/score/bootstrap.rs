@@ -1,0 +1,46 @@
+//! How much the scores would move with another sample of chains.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use serde::Serialize;
+
+use super::{Summary, Tally};
+
+const RESAMPLES: usize = 2000;
+
+/// 95% percentile intervals, each `[low, high]` in percent.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Intervals {
+    pub q3: [f64; 2],
+    pub mean_q3: [f64; 2],
+    pub sov99: [f64; 2],
+}
+
+/// Resamples whole chains, because the residues of one are not independent.
+///
+/// `None` for fewer than two chains with labels.
+pub fn bootstrap<'a>(tallies: impl IntoIterator<Item = &'a Tally>, seed: u64) -> Option<Intervals> {
+    let tallies: Vec<&Tally> = tallies
+        .into_iter()
+        .filter(|tally| tally.residues() > 0)
+        .collect();
+    if tallies.len() < 2 {
+        return None;
+    }
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let count = tallies.len() as u64;
+    let resample =
+        |_| Summary::of((0..count).map(|_| tallies[random.random_range(0..count) as usize]));
+    let summaries: Vec<Summary> = (0..RESAMPLES).map(resample).collect::<Option<_>>()?;
+    let interval = |score: fn(&Summary) -> f64| {
+        let mut scores: Vec<f64> = summaries.iter().map(score).collect();
+        scores.sort_by(f64::total_cmp);
+        let tail = RESAMPLES / 40;
+        [scores[tail], scores[RESAMPLES - 1 - tail]]
+    };
+    Some(Intervals {
+        q3: interval(|s| s.q3),
+        mean_q3: interval(|s| s.mean_q3),
+        sov99: interval(|s| s.sov99),
+    })
+}
