@@ -44,6 +44,11 @@ impl Encoder {
         Self { levels }
     }
 
+    /// Says, at no cost, whether the chain has what `encode` needs.
+    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
+        chain.require_pssm().map(drop)
+    }
+
     /// Length x channels.
     pub fn encode(&self, chain: &Chain) -> Result<Vec<u8>, Error> {
         let pssm = chain.require_pssm()?;

@@ -7,7 +7,7 @@ use crate::{
     bins::{self, Census},
     channels::Encoder,
     subspace,
-    table::{Entry, UNLABELLED},
+    table::Entry,
 };
 
 /// Keeps two bytes a residue besides its channels, so the caller can drop each chain once added.
@@ -42,18 +42,14 @@ impl Planner {
     }
 
     pub fn add(&mut self, chain: &Chain) -> Result<(), Error> {
-        let states = chain.require_labels()?;
-        let values = self.encoder.encode(chain)?;
-        let labels: Vec<u8> = (states.states())
-            .map(|state| state.map_or(UNLABELLED, |state| state.index() as u8))
-            .collect();
+        let entry = Entry::of(chain, &self.encoder)?;
         let sequence = chain.seq().as_bytes();
-        let content = Digest::of_parts([sequence, &labels, &values]);
+        let content = Digest::of_parts([sequence, &entry.labels, &entry.values]);
         let digest = Digest::of_parts([chain.id().as_bytes(), &content.0]);
         self.digests.push(digest);
         self.residues += chain.len();
 
-        let census = states.counts();
+        let census = chain.require_labels()?.counts();
         if census != [0; STATES] {
             self.parts[self.recipe.part_of(sequence, self.seed)].push(Collected {
                 chain: TrainingChain {
@@ -62,11 +58,7 @@ impl Planner {
                 },
                 order: (Digest::of(sequence), content),
                 census,
-                entry: Entry {
-                    values: values.into(),
-                    labels,
-                    withheld: false,
-                },
+                entry,
             });
         }
         Ok(())

@@ -10,8 +10,9 @@ use std::{
 };
 
 use bytes::Bytes;
+use protein::Chain;
 
-use crate::{Digest, Error, STATES};
+use crate::{Digest, Error, STATES, channels::Encoder};
 
 const HEADER: usize = 12;
 
@@ -29,6 +30,17 @@ pub(crate) struct Entry {
     /// A state's index or `UNLABELLED`, per residue.
     pub labels: Vec<u8>,
     pub withheld: bool,
+}
+
+impl Entry {
+    pub fn of(chain: &Chain, encoder: &Encoder) -> Result<Self, Error> {
+        let states = chain.require_labels()?.states();
+        Ok(Self {
+            labels: (states.map(|state| state.map_or(UNLABELLED, |s| s as u8))).collect(),
+            values: encoder.encode(chain)?.into(),
+            withheld: false,
+        })
+    }
 }
 
 /// Cheap to clone.
@@ -144,6 +156,23 @@ impl Table {
         &self.samples().labels
     }
 
+    /// The chains that `new` was given.
+    pub(crate) fn entries(&self) -> Vec<Entry> {
+        let (mut entries, mut start) = (Vec::new(), HEADER);
+        for marks in self.marks().split(|&mark| mark == PADDING) {
+            let end = start + marks.len() * self.channels;
+            if let Some(first) = marks.first() {
+                entries.push(Entry {
+                    values: self.bytes.slice(start..end),
+                    labels: marks.iter().map(|mark| mark & UNLABELLED).collect(),
+                    withheld: first & WITHHELD != 0,
+                });
+            }
+            start = end + self.channels;
+        }
+        entries
+    }
+
     fn samples(&self) -> &Samples {
         self.derived.samples.get_or_init(|| {
             let marks = self.marks().iter().enumerate();
@@ -197,6 +226,12 @@ mod tests {
         let expected = [[0, 0, 1, 2, 3, 4], [3, 4, 5, 6, 0, 0], [0, 0, 7, 8, 0, 0]];
         assert_eq!(rows, expected);
         assert_eq!(table.labels(), [0, 2, 1]);
+    }
+
+    #[test]
+    fn a_table_gives_its_chains_back() {
+        let rebuilt = Table::new(2, 3, table().entries()).unwrap();
+        assert_eq!(rebuilt.bytes(), table().bytes());
     }
 
     #[test]

@@ -21,21 +21,21 @@ pub(crate) struct Span<'a> {
 
 /// What the members said of one residue.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct Votes {
     /// For H, E and C.
-    pub(crate) votes: [u16; STATES],
+    pub(crate) counts: [u16; STATES],
     /// Mean decision values of H against E, H against C, and E against C.
     pub(crate) decisions: [f64; STATES],
 }
 
 impl Ensemble {
-    /// One tally per residue of the spans, in order. None depends on what else is in the call.
-    pub fn tally(
+    /// The votes on each residue of the spans, in order. None depends on what else is in the call.
+    pub fn vote(
         &self,
         subspaces: &[Vec<usize>],
         spans: &[Span],
         monitor: &dyn svm::Monitor,
-    ) -> Result<Vec<Tally>, Error> {
+    ) -> Result<Vec<Votes>, Error> {
         let (values, starts) = self.windows(spans);
         let decisions = (self.members.par_iter().zip(subspaces))
             .map(|(member, features)| {
@@ -47,17 +47,17 @@ impl Ensemble {
             })
             .collect::<Result<Vec<_>, Error>>()?;
 
-        let tally = |residue| {
-            let mut tally = Tally::default();
+        let on = |residue| {
+            let mut votes = Votes::default();
             for member in &decisions {
                 let own: [f64; STATES] = std::array::from_fn(|pair| member[[residue, pair]]);
-                tally.votes[svm::vote(&own, STATES)] += 1;
-                (tally.decisions.iter_mut().zip(own)).for_each(|(sum, value)| *sum += value);
+                votes.counts[svm::vote(&own, STATES)] += 1;
+                (votes.decisions.iter_mut().zip(own)).for_each(|(sum, value)| *sum += value);
             }
-            tally.decisions = tally.decisions.map(|sum| sum / decisions.len() as f64);
-            tally
+            votes.decisions = votes.decisions.map(|sum| sum / decisions.len() as f64);
+            votes
         };
-        Ok((0..starts.len()).map(tally).collect())
+        Ok((0..starts.len()).map(on).collect())
     }
 
     /// Lays the spans end to end, each with the neighbours that its windows reach, or zeros where
@@ -79,7 +79,7 @@ impl Ensemble {
     }
 }
 
-impl Tally {
+impl Votes {
     /// For each state, its decision values against the other two.
     fn margins(&self) -> [[f64; 2]; STATES] {
         let [he, hc, ec] = self.decisions;
@@ -90,8 +90,7 @@ impl Tally {
     /// first of H, E, C.
     pub(crate) fn winner(&self) -> usize {
         let margins = self.margins();
-        let rank = |state: usize| (self.votes[state], margins[state][0] + margins[state][1]);
-        (1..STATES).fold(0, |best, s| if rank(s) > rank(best) { s } else { best })
+        first_best(|state| (self.counts[state], margins[state][0] + margins[state][1]))
     }
 
     /// Reads `slope` times each decision value as log odds, and couples the three pairs as Price
@@ -102,6 +101,10 @@ impl Tally {
         let total: f64 = weights.iter().sum();
         weights.map(|weight| weight / total)
     }
+}
+
+pub(crate) fn first_best<R: PartialOrd>(rank: impl Fn(usize) -> R) -> usize {
+    (1..STATES).fold(0, |best, s| if rank(s) > rank(best) { s } else { best })
 }
 
 /// Makes `winner` the most probable state, by a lead that survives rounding to three decimals. It
@@ -126,7 +129,7 @@ mod tests {
 
     #[test]
     fn votes_come_first_then_summed_decisions_then_order() {
-        let winner = |votes, decisions| Tally { votes, decisions }.winner();
+        let winner = |counts, decisions| Votes { counts, decisions }.winner();
         assert_eq!(winner([5, 0, 7], [3.0, 0.2, -1.0]), 2);
         assert_eq!(winner([6, 0, 6], [0.5, 0.1, -1.0]), 2);
         assert_eq!(winner([6, 0, 6], [1.0, 0.1, -1.0]), 0);
@@ -145,8 +148,8 @@ mod tests {
             decisions in prop::array::uniform3(prop_oneof![-0.1..0.1, -3.0..3.0, -1e4..1e4]),
             winner in 0..STATES,
         ) {
-            let tally = Tally { decisions, ..Tally::default() };
-            let probabilities = favour(winner, tally.probabilities(1.6));
+            let votes = Votes { decisions, ..Votes::default() };
+            let probabilities = favour(winner, votes.probabilities(1.6));
             prop_assert!((probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-12);
             for (state, probability) in probabilities.into_iter().enumerate() {
                 prop_assert!(probability >= 0.0);

@@ -3,7 +3,10 @@
 use std::{io, path::Path};
 
 use super::manifest::{FORMAT, Manifest, StoredEnsemble, StoredMember};
-use crate::{Blueprint, Digest, Error, Member, MemberTask, Table, container::Writer};
+use crate::{
+    Blueprint, Digest, Error, Member, MemberTask, Table, container::Writer, stage::Fitting,
+    vote::Ensemble,
+};
 
 /// Writes the model, replacing `path` only once it is whole, and returns its checksum.
 ///
@@ -18,6 +21,12 @@ pub fn assemble<E: From<Error>>(
 ) -> Result<Digest, E> {
     let outline = &blueprint.outline;
     outline.validate().map_err(Error::Task)?;
+    let mut table = |bin: usize| -> Result<Table, E> {
+        let table = table(outline.bins[bin].table)?;
+        table.expect(outline.bins[bin].table)?;
+        Ok(table)
+    };
+    let mut fitting = Fitting::start(outline, |bin| table(bin).map(|table| table.entries()))?;
     let mut writer = Writer::create(path, &FORMAT).map_err(Error::Write)?;
 
     let mut ensembles = Vec::new();
@@ -25,8 +34,7 @@ pub fn assemble<E: From<Error>>(
         if monitor.cancelled() {
             return Err(Error::Cancelled.into());
         }
-        let table = table(bin.table)?;
-        table.expect(bin.table)?;
+        let (table, mut members) = (table(index)?, Vec::new());
         let mut stored = StoredEnsemble {
             table: writer.add(table.bytes()).map_err(Error::Write)?,
             members: Vec::new(),
@@ -40,15 +48,21 @@ pub fn assemble<E: From<Error>>(
                 support_vectors: member.support_vectors(),
                 gap: member.gap(),
             });
+            members.extend(fitting.is_some().then_some(member));
+        }
+        if let Some(fitting) = &mut fitting {
+            fitting.vote(index, &Ensemble { table, members }, monitor)?;
         }
         ensembles.push(stored);
     }
 
+    let stage = fitting.map(|f| f.finish(monitor)).transpose()?;
     let finish = || -> io::Result<Digest> {
         let manifest = Manifest {
             outline: outline.clone(),
             ensembles,
             chains: writer.add(&serde_json::to_vec(&blueprint.chains)?)?,
+            second_stage: stage.map(|s| writer.add(&s.to_bytes())).transpose()?,
         };
         writer.finish(&manifest)
     };

@@ -21,6 +21,8 @@ pub(super) struct Manifest {
     pub ensembles: Vec<StoredEnsemble>,
     /// The training chains' ids and sequences, as JSON.
     pub chains: Section,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_stage: Option<Section>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +45,9 @@ impl Manifest {
         let whole = |stored: &StoredEnsemble| stored.members.len() == self.outline.subspaces.len();
         if self.ensembles.len() != self.outline.bins.len() || !self.ensembles.iter().all(whole) {
             return Err("it lacks some of its members".into());
+        }
+        if self.second_stage.is_some() != self.outline.recipe.second_stage.is_some() {
+            return Err("it and its recipe disagree on having a second stage".into());
         }
         Ok(())
     }

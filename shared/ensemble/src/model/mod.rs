@@ -1,38 +1,29 @@
 //! A trained model, opened from its file.
 
 mod assemble;
+mod description;
 mod manifest;
 
 use std::{path::Path, sync::OnceLock};
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use crate::{
     Digest, Error, Member, Outline, Table, TrainingChain, channels::Encoder, container::Container,
-    vote::Ensemble,
+    stage::Stage, vote::Ensemble,
 };
 use manifest::{FORMAT, Manifest};
 
 pub use assemble::assemble;
+pub use description::{Description, MemberSummary};
 
 /// Opening checks the whole file's checksum and decodes nothing else until a bin is first used.
 pub struct Model {
     file: Container,
     manifest: Manifest,
     pub(crate) encoder: Encoder,
+    pub(crate) stage: Option<Stage>,
     ensembles: Vec<OnceLock<Ensemble>>,
-}
-
-/// What `psrsm inspect` says of a member.
-#[derive(Debug, Serialize)]
-pub struct MemberSummary<'a> {
-    pub bin: usize,
-    pub subspace: usize,
-    pub features: &'a [usize],
-    pub samples: usize,
-    pub support_vectors: usize,
-    pub gap: f64,
 }
 
 impl Model {
@@ -52,7 +43,12 @@ impl Model {
     fn new(file: Container) -> Result<Self, Error> {
         let manifest: Manifest = file.manifest()?;
         manifest.validate().map_err(|cause| file.malformed(cause))?;
+        let stage = manifest.second_stage.map(|section| {
+            Stage::from_bytes(&manifest.outline.recipe, &file.section(section)?)
+                .ok_or_else(|| file.malformed("its second stage differs from its recipe's"))
+        });
         Ok(Self {
+            stage: stage.transpose()?,
             encoder: Encoder::new(&manifest.outline.recipe.channels),
             ensembles: manifest.ensembles.iter().map(|_| OnceLock::new()).collect(),
             manifest,
@@ -65,42 +61,8 @@ impl Model {
         &self.manifest.outline
     }
 
-    pub fn format_version(&self) -> u32 {
-        FORMAT.version
-    }
-
     pub fn checksum(&self) -> Digest {
         self.file.checksum()
-    }
-
-    /// The file's length in bytes.
-    pub fn size(&self) -> usize {
-        self.file.size()
-    }
-
-    /// Bin by bin.
-    pub fn members(&self) -> Vec<MemberSummary<'_>> {
-        let outline = self.outline();
-        let mut summaries = Vec::new();
-        for (bin, stored) in self.manifest.ensembles.iter().enumerate() {
-            for (subspace, member) in stored.members.iter().enumerate() {
-                summaries.push(MemberSummary {
-                    bin,
-                    subspace,
-                    features: &outline.subspaces[subspace],
-                    samples: outline.bins[bin].samples,
-                    support_vectors: member.support_vectors,
-                    gap: member.gap,
-                });
-            }
-        }
-        summaries
-    }
-
-    /// A member and the table that it was trained on. Panics unless `members` lists it.
-    pub fn member(&self, bin: usize, subspace: usize) -> Result<(&Member, &Table), Error> {
-        let ensemble = self.ensemble(bin)?;
-        Ok((&ensemble.members[subspace], &ensemble.table))
     }
 
     /// Sorted by id.

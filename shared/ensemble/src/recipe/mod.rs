@@ -64,7 +64,7 @@ pub struct Probabilities {
     pub slope: f64,
 }
 
-/// A small network that reads the members' decisions along the chain.
+/// Small networks that read the members' decisions along the chain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SecondStage {
@@ -72,6 +72,15 @@ pub struct SecondStage {
     pub residues: usize,
     /// The share of the residues that a single bin's members give up for it.
     pub held_out: f64,
+    /// Residues whose decision values it reads, and residues whose channels; both odd.
+    pub window: usize,
+    pub channel_window: usize,
+    /// How many networks are averaged, and the hidden units of each.
+    pub networks: usize,
+    pub hidden: usize,
+    pub epochs: usize,
+    /// Weighs half the sum of squared weights against the summed cross-entropy.
+    pub penalty: f64,
 }
 
 impl Default for SecondStage {
@@ -79,6 +88,12 @@ impl Default for SecondStage {
         Self {
             residues: 200_000,
             held_out: 0.1,
+            window: 15,
+            channel_window: 9,
+            networks: 4,
+            hidden: 48,
+            epochs: 8,
+            penalty: 80.0,
         }
     }
 }

@@ -15,8 +15,7 @@ pub(crate) struct Fault {
 
 impl Recipe {
     pub(crate) fn validate(&self) -> Result<(), Fault> {
-        within("window", self.window, 1..=101)?;
-        require("window", self.window, self.window % 2 == 1, "odd")?;
+        window("window", self.window)?;
         within("members", self.members, 1..=1000)?;
         let (centre, all) = (self.channels.count(), self.channels.count() * self.window);
         let fits = (centre..=all).contains(&self.features);
@@ -35,9 +34,20 @@ impl Recipe {
         if let Some(stage) = &self.second_stage {
             within("second_stage.residues", stage.residues, 1..=2_000_000)?;
             within("second_stage.held_out", stage.held_out, 0.001..=0.5)?;
+            window("second_stage.window", stage.window)?;
+            window("second_stage.channel_window", stage.channel_window)?;
+            within("second_stage.networks", stage.networks, 1..=32)?;
+            within("second_stage.hidden", stage.hidden, 1..=1024)?;
+            within("second_stage.epochs", stage.epochs, 1..=1000)?;
+            within("second_stage.penalty", stage.penalty, 0.0..=1e6)?;
         }
         Ok(())
     }
+}
+
+fn window(key: &'static str, residues: usize) -> Result<(), Fault> {
+    within(key, residues, 1..=101)?;
+    require(key, residues, residues % 2 == 1, "odd")
 }
 
 fn within<T>(key: &'static str, value: T, range: RangeInclusive<T>) -> Result<(), Fault>

@@ -1,0 +1,54 @@
+//! One member and its rows, in LIBSVM's text formats. Classes 0, 1 and 2 are H, E and C.
+
+use std::io::Write;
+
+use protein::Chain;
+
+use crate::{Error, Member, Model, Table, table::Entry};
+
+pub struct Export<'a> {
+    model: &'a Model,
+    table: &'a Table,
+    features: &'a [usize],
+    pub member: &'a Member,
+}
+
+impl Model {
+    /// `index` counts from 0 through `members`; `None` past their end.
+    pub fn export(&self, index: usize) -> Result<Option<Export<'_>>, Error> {
+        let Some(summary) = self.members().into_iter().nth(index) else {
+            return Ok(None);
+        };
+        let ensemble = self.ensemble(summary.bin)?;
+        Ok(Some(Export {
+            model: self,
+            table: &ensemble.table,
+            features: summary.features,
+            member: &ensemble.members[summary.subspace],
+        }))
+    }
+}
+
+impl Export<'_> {
+    pub fn write_model(&self, out: impl Write) -> Result<(), Error> {
+        let rows = self.table.rows(self.features)?;
+        Ok(self.member.write_libsvm(&rows, self.table.labels(), out)?)
+    }
+
+    pub fn write_training_rows(&self, out: impl Write) -> Result<(), Error> {
+        self.write_rows(self.table, out)
+    }
+
+    /// A row for each labelled residue of `chains`, in order, whatever their bins.
+    pub fn write_test_rows(&self, chains: &[Chain], out: impl Write) -> Result<(), Error> {
+        let entries = chains.iter().map(|c| Entry::of(c, &self.model.encoder));
+        let (channels, window) = self.table.shape();
+        let table = Table::new(channels, window, entries.collect::<Result<_, _>>()?)?;
+        self.write_rows(&table, out)
+    }
+
+    fn write_rows(&self, table: &Table, out: impl Write) -> Result<(), Error> {
+        let rows = table.rows(self.features)?;
+        Ok(svm::write_libsvm_rows(&rows, table.labels(), out)?)
+    }
+}

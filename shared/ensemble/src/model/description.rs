@@ -1,0 +1,91 @@
+//! What a model is: `psrsm inspect`, and a server's model info.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Model, manifest::FORMAT};
+use crate::{Bin, CorpusSummary, Digest, Recipe};
+
+#[derive(Debug, Serialize)]
+pub struct Description<'a> {
+    pub format_version: u32,
+    pub checksum: Digest,
+    pub bytes: usize,
+    pub recipe: &'a Recipe,
+    pub seed: u64,
+    pub corpus: &'a CorpusSummary,
+    pub bins: &'a [Bin],
+    pub members: Vec<MemberSummary<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MemberSummary<'a> {
+    /// An index into the bins.
+    pub bin: usize,
+    pub subspace: usize,
+    pub features: &'a [usize],
+    pub samples: usize,
+    pub support_vectors: usize,
+    pub gap: f64,
+}
+
+impl Model {
+    pub fn describe(&self) -> Description<'_> {
+        let outline = self.outline();
+        Description {
+            format_version: FORMAT.version,
+            checksum: self.checksum(),
+            bytes: self.file.size(),
+            recipe: &outline.recipe,
+            seed: outline.seed,
+            corpus: &outline.corpus,
+            bins: &outline.bins,
+            members: self.members(),
+        }
+    }
+
+    /// Bin by bin.
+    pub fn members(&self) -> Vec<MemberSummary<'_>> {
+        let outline = self.outline();
+        let mut summaries = Vec::new();
+        for (bin, stored) in self.manifest.ensembles.iter().enumerate() {
+            for (subspace, member) in stored.members.iter().enumerate() {
+                summaries.push(MemberSummary {
+                    bin,
+                    subspace,
+                    features: &outline.subspaces[subspace],
+                    samples: outline.bins[bin].samples,
+                    support_vectors: member.support_vectors,
+                    gap: member.gap,
+                });
+            }
+        }
+        summaries
+    }
+}
+
+impl fmt::Display for Description<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (megabytes, corpus) = (self.bytes as f64 / 1e6, self.corpus);
+        writeln!(f, "format    {} ({megabytes:.1} MB)", self.format_version)?;
+        writeln!(f, "checksum  {}", self.checksum)?;
+        writeln!(f, "corpus    {}", corpus.hash)?;
+        writeln!(f, "chains    {}", corpus.chains)?;
+        writeln!(f, "residues  {}", corpus.residues)?;
+        writeln!(f, "seed      {}\n", self.seed)?;
+
+        let header = "bin         members  chains   samples  mean support vectors  largest gap";
+        writeln!(f, "{header}")?;
+        let count = self.recipe.members;
+        for (index, (bin, own)) in self.bins.iter().zip(self.members.chunks(count)).enumerate() {
+            let numbers = format!("{}-{}", index * count, (index + 1) * count - 1);
+            let vectors: f64 = own.iter().map(|m| m.support_vectors as f64).sum();
+            let vectors = vectors / count as f64;
+            let gap = own.iter().map(|member| member.gap).fold(0.0, f64::max);
+            write!(f, "{:<11}{numbers:>8}{:8}", bin.name, bin.chains)?;
+            writeln!(f, "{:10}{vectors:22.0}{gap:13.2e}", bin.samples)?;
+        }
+        write!(f, "\n# Recipe\n{}", self.recipe.to_toml())
+    }
+}

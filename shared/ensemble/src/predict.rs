@@ -1,0 +1,152 @@
+//! The one path from chains to predictions.
+//!
+//! It has three steps: `query`, `vote` and `conclude`. `predict` runs them over a batch; a server
+//! calls them itself, to vote on a long chain a slice at a time. The bytes are the same either way.
+
+use std::ops::Range;
+
+use protein::{Chain, State, prediction::Prediction};
+use rayon::prelude::*;
+
+use crate::{
+    Error, Model, Votes,
+    vote::{Span, favour, first_best},
+};
+
+/// Residues that `predict_each` gathers before it predicts. Each batch reads the support vectors
+/// of its bins afresh, which at this size costs a few percent.
+const BATCH: usize = 32_768;
+
+/// A chain, ready for the members of one bin.
+pub struct Query {
+    values: Vec<u8>,
+    residues: usize,
+    bin: usize,
+}
+
+impl Query {
+    pub fn residues(&self) -> usize {
+        self.residues
+    }
+
+    /// An index into the outline's bins.
+    pub fn bin(&self) -> usize {
+        self.bin
+    }
+}
+
+impl Model {
+    /// Says, at no cost, whether the chain has what the recipe's channels are made from.
+    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
+        self.encoder.check(chain)
+    }
+
+    pub fn query(&self, chain: &Chain) -> Result<Query, Error> {
+        Ok(Query {
+            values: self.encoder.encode(chain)?,
+            residues: chain.len(),
+            bin: self.outline().bin_of(chain.seq().as_bytes()),
+        })
+    }
+
+    /// Asks one bin's members about the given residues of each query, on the current rayon pool.
+    /// Returns the votes on each residue, slice after slice.
+    pub fn vote(
+        &self,
+        bin: usize,
+        slices: &[(&Query, Range<usize>)],
+        monitor: &dyn svm::Monitor,
+    ) -> Result<Vec<Votes>, Error> {
+        let spans: Vec<_> = (slices.iter())
+            .map(|(query, residues)| Span {
+                values: &query.values,
+                residues: residues.clone(),
+            })
+            .collect();
+        (self.ensemble(bin)?).vote(&self.outline().subspaces, &spans, monitor)
+    }
+
+    /// Turns the votes of all of a query's residues into states and probabilities.
+    pub fn conclude(&self, query: &Query, votes: &[Votes]) -> Prediction {
+        assert_eq!(votes.len(), query.residues);
+        let slope = self.outline().recipe.probabilities.slope;
+        let chosen: Vec<_> = match &self.stage {
+            None => (votes.iter().map(|v| (v.winner(), v.probabilities(slope)))).collect(),
+            Some(stage) => (stage.probabilities(&query.values, votes).into_iter())
+                .map(|p| (first_best(|state| p[state]), p))
+                .collect(),
+        };
+        let (states, probabilities) = (chosen.into_iter())
+            .map(|(state, p)| (State::ALL[state], favour(state, p).map(|p| p as f32)))
+            .unzip();
+        Prediction::new(states, probabilities)
+    }
+
+    /// A prediction per chain, in order.
+    pub fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>, Error> {
+        self.predict_with(None, chains)
+    }
+
+    /// As `predict`; given a bin, its members predict every chain, whatever the chain's length.
+    pub fn predict_with(
+        &self,
+        bin: Option<usize>,
+        chains: &[Chain],
+    ) -> Result<Vec<Prediction>, Error> {
+        // Collected in two steps so that the error is always that of the first bad chain.
+        let queries: Vec<_> = chains.par_iter().map(|chain| self.query(chain)).collect();
+        let queries = queries.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+        let mut votes = vec![Vec::new(); queries.len()];
+        for voter in 0..self.outline().bins.len() {
+            let (slices, outputs): (Vec<_>, Vec<_>) = (queries.iter().zip(&mut votes))
+                .filter(|(query, _)| bin.unwrap_or(query.bin) == voter)
+                .map(|(query, output)| ((query, 0..query.residues), output))
+                .unzip();
+            if !slices.is_empty() {
+                let mut all = self.vote(voter, &slices, &())?.into_iter();
+                for ((query, _), output) in slices.iter().zip(outputs) {
+                    output.extend(all.by_ref().take(query.residues));
+                }
+            }
+        }
+        let pairs = queries.par_iter().zip(&votes);
+        Ok(pairs.map(|(q, t)| self.conclude(q, t)).collect())
+    }
+
+    /// Predicts a stream of any length in bounded memory, and hands the results over in order.
+    pub fn predict_each<E: From<Error>>(
+        &self,
+        chains: impl IntoIterator<Item = Result<Chain, E>>,
+        mut each: impl FnMut(Chain, Prediction) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for batch in batches(chains) {
+            let batch = batch?;
+            let predictions = self.predict(&batch)?;
+            (batch.into_iter().zip(predictions)).try_for_each(|(chain, p)| each(chain, p))?;
+        }
+        Ok(())
+    }
+}
+
+/// Groups a stream of chains into batches of a good size for `Model::predict`.
+pub fn batches<E>(
+    chains: impl IntoIterator<Item = Result<Chain, E>>,
+) -> impl Iterator<Item = Result<Vec<Chain>, E>> {
+    let mut chains = chains.into_iter().fuse();
+    std::iter::from_fn(move || {
+        let (mut batch, mut residues) = (Vec::new(), 0);
+        while residues < BATCH
+            && let Some(chain) = chains.next()
+        {
+            match chain {
+                Ok(chain) => {
+                    residues += chain.len();
+                    batch.push(chain);
+                }
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        (!batch.is_empty()).then_some(Ok(batch))
+    })
+}

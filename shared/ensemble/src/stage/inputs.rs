@@ -1,0 +1,100 @@
+//! What the networks see of a residue. Everything is scaled to lie within a few units of zero.
+
+use super::Layout;
+use crate::{STATES, Votes};
+
+/// Per residue: three decision values, three probabilities, and a 1 that is 0 beyond the chain.
+const TRACK: usize = 2 * STATES + 1;
+
+/// Beyond the window, the states' mean probabilities in stretches that end this many residues
+/// further out, on each side. A strand is likelier where there are others for it to pair with.
+const STRETCHES: [usize; 4] = [0, 7, 23, 63];
+
+/// One chain's inputs. A residue's row is put together on demand, so windows are never stored.
+pub(super) struct Inputs {
+    layout: Layout,
+    log_probabilities: Vec<[f32; STATES]>,
+    /// Padded by half a window at each end, as `channels` is by half of its own.
+    track: Vec<f32>,
+    channels: Vec<f32>,
+    surroundings: Vec<Vec<f32>>,
+    /// The chain's means of the track and of the channels, and its log length.
+    whole: Vec<f32>,
+}
+
+impl Inputs {
+    pub fn width(layout: &Layout) -> usize {
+        let (track, channels) = (layout.settings.window, layout.settings.channel_window);
+        let surroundings = 2 * (STRETCHES.len() - 1) * STATES;
+        STATES + (track + 1) * TRACK + (channels + 1) * layout.channels + surroundings + 1
+    }
+
+    pub fn new(layout: &Layout, values: &[u8], votes: &[Votes]) -> Self {
+        let probabilities: Vec<[f64; STATES]> =
+            (votes.iter().map(|v| v.probabilities(layout.slope))).collect();
+        let track: Vec<f32> = (votes.iter().zip(&probabilities))
+            .flat_map(|(votes, p)| {
+                let centred = p.map(|p| 2.0 * (p - 1.0 / STATES as f64));
+                votes.decisions.into_iter().chain(centred).chain([1.0])
+            })
+            .map(|value| value as f32)
+            .collect();
+        let channels: Vec<f32> = values.iter().map(|&v| f32::from(v) / 64.0 - 0.8).collect();
+
+        let log_length = libm::logf(votes.len() as f32 / 200.0).clamp(-2.0, 2.0);
+        let whole = [means(&track, TRACK), means(&channels, layout.channels)];
+        let log = |p: f64| libm::log(p.max(1e-4)) as f32;
+        Self {
+            layout: *layout,
+            log_probabilities: probabilities.iter().map(|p| p.map(log)).collect(),
+            surroundings: surroundings(&probabilities, layout.settings.window / 2),
+            whole: whole.into_iter().flatten().chain([log_length]).collect(),
+            track: pad(track, layout.settings.window / 2 * TRACK),
+            channels: pad(
+                channels,
+                layout.settings.channel_window / 2 * layout.channels,
+            ),
+        }
+    }
+
+    pub fn append(&self, residue: usize, row: &mut Vec<f32>) {
+        let (settings, count) = (self.layout.settings, self.layout.channels);
+        row.extend_from_slice(&self.log_probabilities[residue]);
+        row.extend_from_slice(&self.track[residue * TRACK..][..settings.window * TRACK]);
+        row.extend_from_slice(&self.channels[residue * count..][..settings.channel_window * count]);
+        row.extend_from_slice(&self.surroundings[residue]);
+        row.extend_from_slice(&self.whole);
+    }
+}
+
+fn pad(values: Vec<f32>, zeros: usize) -> Vec<f32> {
+    [vec![0.0; zeros], values, vec![0.0; zeros]].concat()
+}
+
+fn means(rows: &[f32], width: usize) -> Vec<f32> {
+    let sum = |column| rows[column..].iter().step_by(width).sum::<f32>();
+    let count = (rows.len() / width) as f32;
+    (0..width).map(|column| sum(column) / count).collect()
+}
+
+fn surroundings(probabilities: &[[f64; STATES]], half_window: usize) -> Vec<Vec<f32>> {
+    let mut before = vec![[0.0; STATES]];
+    for (residue, p) in probabilities.iter().enumerate() {
+        before.push(std::array::from_fn(|s| before[residue][s] + p[s]));
+    }
+    let length = probabilities.len();
+    let around = |residue: usize| {
+        let left = |reach| before[residue.saturating_sub(half_window + reach)];
+        let right = |reach: usize| before[length.min(residue + 1 + half_window + reach)];
+        let mut shares = Vec::new();
+        for ends in STRETCHES.windows(2) {
+            let (near, far) = (ends[0], ends[1]);
+            for (from, to) in [(left(far), left(near)), (right(near), right(far))] {
+                let share = |s: usize| (to[s] - from[s]) / (far - near) as f64;
+                shares.extend((0..STATES).map(|s| (3.0 * share(s) - 1.0) as f32));
+            }
+        }
+        shares
+    };
+    (0..length).map(around).collect()
+}

@@ -1,0 +1,164 @@
+//! The whole path, from chains to predictions, on made-up chains whose profiles hint at their states.
+
+use std::path::Path;
+
+use ensemble::{Blueprint, Bounds, Error, Model, Overrides, Planner, Recipe, Table, assemble};
+use ndarray::Array2;
+use protein::Chain;
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+fn chain(seed: u64, length: usize) -> Chain {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let state = |residue: usize| (residue / 6 + seed as usize) % 3;
+    let seq: Vec<u8> = (0..length)
+        .map(|_| protein::AMINO_ACIDS[random.random_range(0..20)])
+        .collect();
+    let labels: Vec<u8> = (0..length).map(|residue| b"HEC"[state(residue)]).collect();
+    let pssm = Array2::from_shape_fn((length, 20), |(residue, column)| {
+        random.random_range(-4..=2) + if column % 3 == state(residue) { 2 } else { 0 }
+    });
+    let chain = Chain::new(format!("c{seed}"), seq).unwrap();
+    chain.with_labels(labels).unwrap().with_pssm(pssm).unwrap()
+}
+
+fn corpus() -> Vec<Chain> {
+    (0..16).map(|n| chain(n, 30 + 3 * n as usize)).collect()
+}
+
+fn flags() -> Overrides {
+    Overrides {
+        window: Some(7),
+        features: Some(61),
+        members: Some(4),
+        bins: Some(Bounds(vec![50, 1000])),
+        ..Overrides::default()
+    }
+}
+
+fn plan(chains: &[Chain], flags: &Overrides) -> (Blueprint, Vec<Table>) {
+    let mut planner = Planner::new(Recipe::paper().with(flags).unwrap(), 7);
+    chains.iter().for_each(|chain| planner.add(chain).unwrap());
+    planner.finish().unwrap()
+}
+
+fn train(chains: &[Chain], flags: &Overrides, path: &Path) -> Model {
+    let (blueprint, tables) = plan(chains, flags);
+    let table = |digest| tables.iter().find(|t| t.digest() == digest).unwrap();
+    let checksum = assemble::<Error>(
+        &blueprint,
+        path,
+        |digest| Ok(table(digest).clone()),
+        |task| {
+            let table = table(task.table);
+            task.check(table, &task.train(table, &())?.to_bytes())
+        },
+        &(),
+    );
+    let model = Model::open(path).unwrap();
+    assert_eq!(model.checksum(), checksum.unwrap());
+    model
+}
+
+fn model(flags: &Overrides) -> Model {
+    let folder = tempfile::tempdir().unwrap();
+    train(&corpus(), flags, &folder.path().join("model"))
+}
+
+fn accuracy(model: &Model) -> f64 {
+    let chains = [chain(100, 45), chain(101, 155)];
+    let predictions = model.predict(&chains).unwrap();
+    let truth = chains.iter().flat_map(|c| c.labels().unwrap().states());
+    let predicted = predictions.iter().flat_map(|p| p.states());
+    let right = truth.zip(predicted).filter(|(t, p)| *t == Some(**p));
+    right.count() as f64 / 200.0
+}
+
+#[test]
+fn a_model_learns_under_either_partition() {
+    let by_length = model(&flags());
+    let names: Vec<_> = by_length.outline().bins.iter().map(|b| &b.name).collect();
+    assert_eq!(names, ["1-50", "51+"]);
+    assert_eq!(by_length.training_chains().unwrap().len(), 16);
+    assert!(accuracy(&by_length) > 0.85);
+
+    let partition = Some("random".parse().unwrap());
+    let random = model(&Overrides {
+        partition,
+        ..flags()
+    });
+    assert_eq!(random.outline().bins[0].name, "random 1");
+    assert!(accuracy(&random) > 0.85);
+}
+
+fn staged(bins: &[usize]) -> Overrides {
+    Overrides {
+        bins: Some(Bounds(bins.into())),
+        second_stage: Some(true),
+        ..flags()
+    }
+}
+
+#[test]
+fn a_second_stage_withholds_chains_only_from_a_single_bin() {
+    let bins = |flags| plan(&corpus(), &flags).0.outline.bins;
+    assert_eq!(bins(staged(&[50, 1000])), bins(flags()));
+    let all: usize = corpus().iter().map(Chain::len).sum();
+    assert!((all * 9 / 10..all).contains(&bins(staged(&[]))[0].samples));
+}
+
+#[test]
+fn a_second_stage_is_the_same_on_any_number_of_threads() {
+    for flags in [staged(&[50]), staged(&[])] {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.unwrap().install(|| model(&flags))
+        });
+        assert_eq!(one.checksum(), three.checksum());
+        assert!(accuracy(&one) > 0.85);
+    }
+}
+
+#[test]
+fn batches_and_slices_do_not_change_a_prediction() {
+    let model = model(&staged(&[50]));
+    let chains = [chain(100, 70), chain(101, 1), chain(102, 2), chain(103, 60)];
+    let together = model.predict(&chains).unwrap();
+    for (chain, expected) in chains.iter().zip(together) {
+        let query = model.query(chain).unwrap();
+        let mut votes = Vec::new();
+        for start in (0..chain.len()).step_by(2) {
+            let slice = (&query, start..chain.len().min(start + 2));
+            votes.extend(model.vote(query.bin(), &[slice], &()).unwrap());
+        }
+        assert_eq!(model.conclude(&query, &votes), expected);
+    }
+}
+
+#[test]
+fn the_order_of_the_corpus_does_not_matter() {
+    let reversed: Vec<_> = corpus().into_iter().rev().collect();
+    assert_eq!(plan(&corpus(), &flags()).0, plan(&reversed, &flags()).0);
+}
+
+#[test]
+fn a_new_chain_changes_only_its_own_bins_keys() {
+    let keys = |chains: &[Chain]| -> Vec<_> {
+        let (blueprint, _) = plan(chains, &flags());
+        blueprint.tasks().map(|(_, _, task)| task.key()).collect()
+    };
+    let grown = [corpus(), vec![chain(99, 80)]].concat();
+    let (before, after) = (keys(&corpus()), keys(&grown));
+    assert_eq!(before[..4], after[..4]);
+    assert!(after[4..].iter().all(|key| !before.contains(key)));
+}
+
+#[test]
+fn a_member_of_another_task_is_refused() {
+    let (blueprint, tables) = plan(&corpus(), &flags());
+    let task = |bin, subspace| blueprint.outline.task(bin, subspace);
+    let bytes = task(0, 0).train(&tables[0], &()).unwrap().to_bytes();
+    assert!(task(0, 0).check(&tables[0], &bytes).is_ok());
+    assert!(task(0, 1).check(&tables[0], &bytes).is_err());
+    assert!(task(1, 0).check(&tables[1], &bytes).is_err());
+    assert!(task(1, 0).train(&tables[0], &()).is_err());
+}
