@@ -84,6 +84,16 @@ pub fn is_interactive() -> bool {
     args.log_format == Format::Text && !args.quiet && io::stderr().is_terminal()
 }
 
+/// The flags that make another psrsm, which shares our stderr, log only what we would not.
+pub fn flags_for_child() -> Vec<&'static str> {
+    let args = CHOSEN.get().copied().unwrap_or_default();
+    let format = match args.log_format {
+        Format::Text => "--log-format=text",
+        Format::Json => "--log-format=json",
+    };
+    vec![format, if args.verbose { "--verbose" } else { "--quiet" }]
+}
+
 /// The message alone, after `warning:` or `error:` where that applies.
 struct Plain;
 

@@ -1,9 +1,19 @@
 //! The `psrsm` binary: arguments, progress and exit codes. Each command has a file.
 
+mod access;
+mod assemble;
+mod cluster_flags;
 mod completions;
 mod logging;
-#[allow(dead_code)]
+mod plan;
 mod progress;
+mod recipe_flags;
+mod run_display;
+mod signals;
+mod status;
+mod task;
+mod train;
+mod worker;
 
 use std::io;
 use std::os::fd::AsFd;
@@ -11,6 +21,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigSet, Signal};
 
 /// Trains and serves protein secondary structure predictors.
 #[derive(Parser)]
@@ -27,11 +38,25 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Train(train::Args),
+    Worker(worker::Args),
+    Status(status::Args),
+    Access(access::Args),
+    Plan(plan::Args),
+    Task(task::Args),
+    Assemble(assemble::Args),
     Completions(completions::Args),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Train(args) => train::run(args),
+        Command::Worker(args) => worker::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Access(args) => access::run(args),
+        Command::Plan(args) => plan::run(args),
+        Command::Task(args) => task::run(args),
+        Command::Assemble(args) => assemble::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }
@@ -39,12 +64,15 @@ fn run(command: Command) -> anyhow::Result<()> {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::start(cli.logging);
+    // A write past `ulimit -f` should fail with a message, as on a full disk, not dump core.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
     match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{error:#}");
-            ExitCode::FAILURE
+            let stopped = error.downcast_ref::<signals::Stopped>();
+            stopped.map_or(ExitCode::FAILURE, |stopped| stopped.exit_code.into())
         }
     }
 }

@@ -42,10 +42,16 @@ impl Progress {
 
     /// For a job of like items, such as `count(3, 10, "chains")`.
     pub fn count(&self, done: usize, total: usize, items: &str) {
-        let fraction = done as f64 / total.max(1) as f64;
+        self.extrapolate(
+            done as f64 / total.max(1) as f64,
+            &format!("{done}/{total} {items}"),
+        );
+    }
+
+    fn extrapolate(&self, fraction: f64, detail: &str) {
         let left = self.started.elapsed().as_secs_f64() * (1.0 - fraction) / fraction;
         let left = Duration::try_from_secs_f64(left).ok();
-        self.set(fraction, &format!("{done}/{total} {items}"), left);
+        self.set(fraction, detail, left);
     }
 
     /// For a job that knows its own share done and time left.
@@ -76,6 +82,15 @@ impl Progress {
             *next = elapsed + (elapsed / 4).clamp(FIRST_LINE_AFTER, LONGEST_SILENCE);
         }
         due
+    }
+}
+
+impl svm::Monitor for Progress {
+    fn progress(&self, fraction: f64) {
+        self.extrapolate(
+            fraction,
+            &format!("{} so far", duration(self.started.elapsed())),
+        );
     }
 }
 

@@ -1,1 +1,32 @@
-//! psrsm's coordinator crate.
+//! Running a job: planning its tasks, having them computed, keeping the results, assembling them.
+//!
+//! [`train`] is a function over a [`Run`], which [`coordinate`] provides with workers. [`array`]
+//! does the same job in separate steps, for an outside scheduler.
+
+pub mod array;
+mod batch;
+mod board;
+mod endpoint;
+mod estimate;
+mod host;
+mod local;
+mod metrics;
+mod plan;
+mod results;
+mod run;
+mod run_dir;
+mod scheduler;
+mod service;
+mod sessions;
+pub mod status;
+mod timings;
+mod train;
+
+pub use board::Observer;
+pub use endpoint::{Network, create_access};
+pub use estimate::Estimate;
+pub use host::{Options, coordinate};
+pub use local::LocalWorkers;
+pub use plan::Training;
+pub use run::Run;
+pub use train::{dry_run, train};

@@ -1,1 +1,7 @@
-//! psrsm's proto crate.
+//! How psrsm's processes talk to each other: messages, credentials and health checks.
+
+mod access;
+pub mod health;
+pub mod training;
+
+pub use access::{Access, Credentials};

@@ -1,1 +1,14 @@
-//! psrsm's worker crate.
+//! A worker: it dials a run's coordinator and computes what it is given, until the run ends.
+//!
+//! Its tasks and their data outlive a session, so a lost connection costs no work.
+
+mod cache;
+mod crew;
+mod dial;
+mod jobs;
+mod limits;
+mod membership;
+mod session;
+
+pub use limits::Limits;
+pub use membership::{Ending, Options, join};

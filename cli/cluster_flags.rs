@@ -1,0 +1,113 @@
+//! The flags that decide where a run is computed, shared by `train` and `tune`.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::value_parser;
+use coordinator::{LocalWorkers, Network, Options};
+use worker::Limits;
+
+use crate::run_display::RunDisplay;
+use crate::worker::{parse_memory, parse_seconds, thread_count};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Workers")]
+pub struct ClusterFlags {
+    /// Worker processes to start on this machine; 0 leaves the work to others [default: enough to
+    /// fill the cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
+    workers: Option<u16>,
+    /// Threads of each of them [default: its share of the cores]
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    threads: Option<usize>,
+    /// Memory for the tasks of each of them, such as 800M or 4G [default: its share of the limit]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+    /// Where finished work is kept, so that the same command resumes [default: OUTPUT.run]
+    #[arg(long, value_name = "DIR")]
+    run_dir: Option<PathBuf>,
+    /// Accept workers at HOST or HOST:PORT, such as 0.0.0.0 [default: loopback only]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// The HOST or HOST:PORT that workers should dial, if it is another
+    #[arg(long, value_name = "ADDR", requires = "listen")]
+    advertise: Option<String>,
+    /// Use the credentials of an access file that `psrsm access` made
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    access: Option<PathBuf>,
+    /// A worker that is silent for this long loses its tasks
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
+    lease: Duration,
+    /// Serve Prometheus metrics and health checks at IP:PORT, without TLS
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<SocketAddr>,
+}
+
+impl ClusterFlags {
+    pub fn options(self, output: &Path) -> anyhow::Result<Options> {
+        ensure!(
+            self.lease >= Duration::from_millis(100),
+            "--lease must be at least 0.1 seconds"
+        );
+        ensure!(
+            !output.is_dir(),
+            "{} is a folder; -o names a file",
+            output.display()
+        );
+        ensure!(output != Path::new("-"), "-o names a file, and cannot be -");
+        let is_device = output.exists() && !output.is_file();
+        ensure!(
+            !is_device || self.run_dir.is_some(),
+            "{} is no ordinary file, so give --run-dir",
+            output.display()
+        );
+        Ok(Options {
+            local: self.local_workers()?,
+            run_dir: self
+                .run_dir
+                .unwrap_or_else(|| output.with_added_extension("run")),
+            network: Network {
+                listen: self.listen,
+                advertise: self.advertise,
+                access: self.access,
+                metrics: self.metrics,
+            },
+            lease: self.lease,
+            observer: Box::new(RunDisplay::default()),
+        })
+    }
+
+    /// One worker with every core is the default: its tasks share their data, and its idle cores.
+    fn local_workers(&self) -> anyhow::Result<LocalWorkers> {
+        let limits = Limits::detect();
+        let fill = |threads: usize| (limits.cores / threads).max(1);
+        let count = self
+            .workers
+            .map_or_else(|| self.threads.map_or(1, fill), usize::from);
+        let threads = self.threads.unwrap_or(fill(count.max(1)));
+        let memory = self.memory.unwrap_or(limits.memory / count.max(1) as u64);
+        let program = std::env::current_exe()?;
+        let launcher = Box::new(move |access: &Path, address: SocketAddr| {
+            let mut command = Command::new(&program);
+            command
+                .args(["worker", "--local", "--join"])
+                .arg(std::path::absolute(access).unwrap_or(access.into()));
+            command.args([
+                format!("--address={address}"),
+                format!("--threads={threads}"),
+                format!("--memory={}K", memory.div_ceil(1024)),
+            ]);
+            command.args(crate::logging::flags_for_child());
+            command
+        });
+        Ok(LocalWorkers {
+            count,
+            threads,
+            memory,
+            launcher,
+        })
+    }
+}

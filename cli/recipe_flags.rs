@@ -1,0 +1,107 @@
+//! The flags that decide a model, shared by `train`, `plan` and `tune`.
+
+use std::path::PathBuf;
+
+use coordinator::Training;
+use ensemble::{Bounds, Overrides, Partition, Recipe};
+
+/// What `tune` does not search over.
+#[derive(clap::Args)]
+pub struct Fixed {
+    /// Corpus files: JSON Lines, plain or gzipped; - is stdin
+    #[arg(required = true, value_name = "CORPUS")]
+    corpora: Vec<PathBuf>,
+    /// A built-in recipe or a TOML file; the flags below override it
+    #[arg(
+        long,
+        default_value = "paper",
+        value_name = "NAME|FILE",
+        help_heading = "Recipe"
+    )]
+    recipe: PathBuf,
+    /// Seed of the subspaces
+    #[arg(long, default_value_t = 0, help_heading = "Recipe")]
+    seed: u64,
+    /// The longest chain of each bin but the last, or none for a single bin
+    #[arg(long, value_name = "100,200,...|none", help_heading = "Recipe")]
+    bins: Option<Bounds>,
+    /// What decides a chain's bin
+    #[arg(long, value_name = "length|random", help_heading = "Recipe")]
+    partition: Option<Partition>,
+    /// Residues that a member sees at once
+    #[arg(long, value_name = "N", help_heading = "Recipe")]
+    window: Option<usize>,
+    /// The gap at which the solver stops
+    #[arg(long, value_name = "GAP", help_heading = "Recipe")]
+    tolerance: Option<f64>,
+    /// Fit a second stage, which smooths the states and calibrates the probabilities
+    #[arg(long, overrides_with = "no_second_stage", help_heading = "Recipe")]
+    second_stage: bool,
+    /// Fit none, whatever the recipe says
+    #[arg(long, help_heading = "Recipe")]
+    no_second_stage: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RecipeFlags {
+    #[command(flatten)]
+    fixed: Fixed,
+    /// Members in each bin (t)
+    #[arg(short = 't', long, value_name = "N", help_heading = "Recipe")]
+    members: Option<usize>,
+    /// Features in each member's subspace (r)
+    #[arg(short = 'r', long, value_name = "N", help_heading = "Recipe")]
+    features: Option<usize>,
+    /// The SVMs' penalty
+    #[arg(
+        short = 'C',
+        long,
+        short_alias = 'c',
+        alias = "C",
+        alias = "cost",
+        help_heading = "Recipe"
+    )]
+    c: Option<f64>,
+    /// The kernel's gamma
+    #[arg(long, help_heading = "Recipe")]
+    gamma: Option<f64>,
+}
+
+impl Fixed {
+    /// The overrides are applied together, since only their sum need be valid.
+    pub fn training(self, others: Overrides) -> anyhow::Result<Training> {
+        let overrides = Overrides {
+            bins: self.bins,
+            partition: self.partition,
+            window: self.window,
+            tolerance: self.tolerance,
+            second_stage: (self.second_stage || self.no_second_stage).then_some(self.second_stage),
+            ..others
+        };
+        let recipe = Recipe::load(&self.recipe)?.with(&overrides)?;
+        Ok(Training {
+            corpora: self.corpora,
+            recipe,
+            seed: self.seed,
+        })
+    }
+}
+
+impl RecipeFlags {
+    pub fn training(self) -> anyhow::Result<Training> {
+        let Self {
+            fixed,
+            members,
+            features,
+            c,
+            gamma,
+        } = self;
+        fixed.training(Overrides {
+            members,
+            features,
+            c,
+            gamma,
+            ..Overrides::default()
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Where a live run posts its status: for its own terminal, `status.json` and the metrics.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crate::Estimate;
+use crate::run_dir::write_report;
+use crate::status::Status;
+
+/// The least time between two publications of progress.
+pub const REFRESH: Duration = Duration::from_millis(200);
+
+/// Whoever started the run.
+pub trait Observer: Send + Sync {
+    /// Before each batch of tasks.
+    fn estimate(&self, estimate: &Estimate);
+    fn status(&self, status: &Status);
+}
+
+pub struct Board {
+    pub observer: Box<dyn Observer>,
+    file: PathBuf,
+    status: Mutex<Status>,
+    published: Mutex<Instant>,
+    cancelled: AtomicBool,
+}
+
+impl Board {
+    pub fn new(file: PathBuf, observer: Box<dyn Observer>) -> Self {
+        let published = Mutex::new(Instant::now());
+        Self {
+            observer,
+            file,
+            status: Mutex::default(),
+            published,
+            cancelled: false.into(),
+        }
+    }
+
+    pub fn status(&self) -> MutexGuard<'_, Status> {
+        self.status.lock().expect("no holder panics")
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.published
+            .try_lock()
+            .is_ok_and(|published| published.elapsed() >= REFRESH)
+    }
+
+    pub fn publish(&self) {
+        let mut published = self.published.lock().expect("no holder panics");
+        let status = self.status().clone();
+        self.observer.status(&status);
+        // A full disk is reported by the next write that matters.
+        if let Err(error) = write_report(&self.file, &status) {
+            tracing::debug!("{error:#}");
+        }
+        *published = Instant::now();
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+}
+
+impl svm::Monitor for Board {
+    fn progress(&self, fraction: f64) {
+        if self.is_due() {
+            self.status().progress = Some(fraction);
+            self.publish();
+        }
+    }
+
+    fn cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+}

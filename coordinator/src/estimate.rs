@@ -1,0 +1,59 @@
+//! What a batch of tasks will take, before it starts.
+
+use std::sync::LazyLock;
+
+use serde::Serialize;
+
+use crate::plan::Planned;
+
+/// Of one core of this machine.
+static WORK_PER_SECOND: LazyLock<f64> = LazyLock::new(svm::work_per_second);
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Estimate {
+    pub tasks: usize,
+    /// Tasks whose results the run directory holds already. The figures below leave them out.
+    pub reused: usize,
+    pub core_seconds: f64,
+    /// Of the local workers.
+    pub cores: usize,
+    /// On those cores, if there are any.
+    pub seconds: Option<f64>,
+    /// The least that a worker must have.
+    pub task_bytes: u64,
+    /// Of the local workers together, at their peak.
+    pub worker_bytes: u64,
+}
+
+impl Planned {
+    pub fn core_seconds(&self) -> f64 {
+        self.work / *WORK_PER_SECOND
+    }
+}
+
+impl Estimate {
+    pub(crate) fn new(tasks: usize, to_do: &[&Planned], local: &crate::LocalWorkers) -> Self {
+        let cores = local.count * local.threads;
+        let costs = to_do.iter().map(|task| task.core_seconds());
+        let (core_seconds, longest) = (
+            costs.clone().fold(0.0, |a, b| a + b),
+            costs.fold(0.0, f64::max),
+        );
+        let mut memories: Vec<u64> = to_do.iter().map(|task| task.memory).collect();
+        memories.sort_by(|a, b| b.cmp(a));
+        Self {
+            tasks,
+            reused: tasks - to_do.len(),
+            core_seconds,
+            cores,
+            seconds: (cores > 0)
+                .then(|| (core_seconds / cores as f64).max(longest / local.threads as f64)),
+            task_bytes: memories.first().copied().unwrap_or(0),
+            worker_bytes: memories
+                .iter()
+                .take(cores)
+                .sum::<u64>()
+                .min(local.count as u64 * local.memory),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The main job.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use protein::atomic::AtomicFile;
+
+use crate::plan::Plan;
+use crate::run_dir::RunDir;
+use crate::{Estimate, LocalWorkers, Run, Training};
+
+pub fn train(run: &mut Run, training: &Training, model: &Path) -> Result<()> {
+    check_output(model, &training.corpora)?;
+    let plan = run.work("reading", |monitor| Plan::new(training, monitor))?;
+    run.compute("training", plan.tasks(), plan.tables.clone())?;
+    let results = run.dir.results();
+    run.overhead("assembling", |monitor| {
+        plan.assemble(&results, model, monitor)
+    })?;
+    run.model = Some(model.to_owned());
+    Ok(())
+}
+
+/// What [`train`] would take. Writes nothing.
+pub fn dry_run(training: &Training, run_dir: &Path, local: &LocalWorkers) -> Result<Estimate> {
+    svm::Isa::current()?;
+    let (tasks, results) = (
+        Plan::new(training, &())?.tasks(),
+        RunDir::at(run_dir).results(),
+    );
+    let to_do: Vec<_> = tasks
+        .iter()
+        .filter(|task| results.find(task.task.key()).is_none())
+        .collect();
+    Ok(Estimate::new(tasks.len(), &to_do, local))
+}
+
+/// Finds out now, not after a night's work, whether the output can be written.
+pub fn check_output(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    let is_input = identity(output)
+        .is_some_and(|file| inputs.iter().any(|input| identity(input) == Some(file)));
+    ensure!(
+        !is_input,
+        "{} is an input, and would be overwritten",
+        output.display()
+    );
+    AtomicFile::create(output)?;
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! The kinds of work that a worker can do. A new kind is a variant here: the scheduler, the
+//! protocol and the run directory treat them all alike.
+
+use anyhow::Result;
+use bytes::Bytes;
+use ensemble::{Digest, MemberTask, Table};
+use serde::{Deserialize, Serialize};
+
+/// Finds one of a task's inputs: bytes by their hash, or an earlier task's result by its key.
+pub type Inputs<'a> = &'a dyn Fn(Digest) -> Result<Bytes>;
+
+/// A function from inputs to a result, the same wherever it runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Member(MemberTask),
+}
+
+impl Task {
+    /// Covers all that decides the result, so a stored result with this key can stand in for it.
+    pub fn key(&self) -> Digest {
+        match self {
+            Self::Member(member) => member.key(),
+        }
+    }
+
+    /// The one most worth keeping comes first.
+    pub fn inputs(&self) -> Vec<Digest> {
+        match self {
+            Self::Member(member) => vec![member.table],
+        }
+    }
+
+    /// Runs on the current rayon pool.
+    pub fn run(&self, inputs: Inputs, monitor: &dyn svm::Monitor) -> Result<Vec<u8>> {
+        match self {
+            Self::Member(member) => {
+                let table = Table::from_bytes(inputs(member.table)?)?;
+                Ok(member.train(&table, monitor)?.to_bytes())
+            }
+        }
+    }
+
+    /// Tells, far more cheaply than [`run`](Self::run), whether a result is plausible.
+    pub fn check(&self, inputs: Inputs, result: &[u8]) -> Result<()> {
+        match self {
+            Self::Member(member) => {
+                member.check(&Table::from_bytes(inputs(member.table)?)?, result)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether an error of [`Task::run`] would recur on every worker.
+pub fn is_permanent(error: &anyhow::Error) -> bool {
+    use svm::Error::{Input, NotConverged};
+    matches!(
+        error.downcast_ref(),
+        Some(ensemble::Error::Svm(NotConverged { .. } | Input(_)))
+    )
+}

@@ -1,0 +1,218 @@
+//! A worker's life in a run: waiting for the coordinator, and finding it again.
+
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+use std::{fs, io, process};
+
+use anyhow::{Result, bail};
+use bytes::Bytes;
+use proto::Access;
+use proto::training::{Hello, VERSION};
+
+use crate::Limits;
+use crate::dial::{self, Link};
+use crate::jobs::Jobs;
+use crate::session::{Dismissal, Session};
+
+const FIRST_RETRY: Duration = Duration::from_millis(20);
+const SLOWEST_RETRY: Duration = Duration::from_secs(1);
+/// An access file that is being copied is damaged for a moment.
+const COPY_TIME: Duration = Duration::from_secs(2);
+
+pub struct Options {
+    /// Read anew for each try: it may not exist yet, and a restarted coordinator may move.
+    pub access: PathBuf,
+    /// In place of the file's addresses.
+    pub address: Option<String>,
+    pub limits: Limits,
+    /// How long to go without a coordinator.
+    pub patience: Duration,
+    pub health: Option<SocketAddr>,
+    pub wants_model: bool,
+}
+
+pub enum Ending {
+    /// With the model file's bytes, if they were wanted and the coordinator was there to send them.
+    Finished {
+        model: Option<Bytes>,
+    },
+    Stopped,
+}
+
+/// Works for a run until it ends, or until `stop` completes.
+pub fn join(options: Options, stop: impl Future) -> Result<Ending> {
+    svm::Isa::current()?;
+    let host = nix::unistd::gethostname()?;
+    let hello = Hello {
+        version: VERSION.into(),
+        name: format!("{}:{}", host.display(), process::id()),
+        instance: rand::random(),
+        cores: options.limits.cores as u32,
+        memory: options.limits.memory,
+        wants_model: options.wants_model,
+        attempts: Vec::new(),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let mut membership = Membership {
+        jobs: Jobs::new(options.limits),
+        options,
+        hello,
+        saw_run: false,
+    };
+    let ending = runtime.block_on(membership.live(stop));
+    // A name lookup may be hanging.
+    runtime.shutdown_background();
+    ending
+}
+
+struct Membership {
+    options: Options,
+    hello: Hello,
+    jobs: Jobs,
+    /// Whether the access file ever said anything but "finished". If not, that is an older run's.
+    saw_run: bool,
+}
+
+/// Why there is no session.
+enum Absence {
+    NoFile,
+    BadFile(anyhow::Error),
+    Finished,
+    Unreachable(String),
+    Refused(anyhow::Error),
+}
+
+impl Membership {
+    async fn live(&mut self, stop: impl Future) -> Result<Ending> {
+        if let Some(address) = self.options.health {
+            let address = proto::health::serve(address, axum::Router::new())?;
+            tracing::info!("health checks at {address}");
+        }
+        let mut stop = pin!(stop);
+        loop {
+            self.jobs.drop_unstarted();
+            let link = tokio::select! {
+                link = self.connect() => link?,
+                _ = &mut stop => return Ok(Ending::Stopped),
+            };
+            let Some(link) = link else {
+                return Ok(Ending::Finished { model: None });
+            };
+            let mut session = Session::new(link, self.hello.instance, &mut self.jobs);
+            let dismissal = tokio::select! {
+                dismissal = session.serve() => dismissal,
+                _ = &mut stop => {
+                    session.leave().await;
+                    return Ok(Ending::Stopped);
+                }
+            };
+            match dismissal {
+                Ok(Dismissal::Finished { model }) => return Ok(Ending::Finished { model }),
+                Ok(Dismissal::Failed(cause)) => bail!("the run failed: {cause}"),
+                Err(error) => tracing::info!("lost the coordinator: {}", dial::summary(&error)),
+            }
+            drop(session);
+            tokio::time::sleep(FIRST_RETRY).await;
+        }
+    }
+
+    /// Tries until there is a session, or none because the run has finished.
+    async fn connect(&mut self) -> Result<Option<Link>> {
+        let (since, mut pause, mut said) = (Instant::now(), FIRST_RETRY, String::new());
+        let file = self.options.access.display().to_string();
+        loop {
+            let absence = match self.try_once().await {
+                Ok(link) => return Ok(Some(link)),
+                Err(absence) => absence,
+            };
+            let exhausted = since.elapsed() >= self.options.patience;
+            self.saw_run |= !matches!(absence, Absence::Finished);
+            let reason = match absence {
+                Absence::Finished if self.saw_run || exhausted => return Ok(None),
+                Absence::Refused(error) => return Err(error),
+                Absence::BadFile(error) if since.elapsed() >= COPY_TIME => return Err(error),
+                Absence::BadFile(error) => format!("{error:#}"),
+                Absence::Finished => format!("the last run of {file} has finished"),
+                Absence::NoFile => format!("{file} does not exist"),
+                Absence::Unreachable(reason) => reason,
+            };
+            let patience = self.options.patience.as_secs();
+            if exhausted {
+                bail!("found no coordinator in {patience} s: {reason}");
+            }
+            if reason != said {
+                tracing::info!("waiting up to {patience} s for a coordinator: {reason}");
+                said = reason;
+            }
+            // At random, so that a hundred workers do not all knock at once.
+            tokio::time::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
+            pause = SLOWEST_RETRY.min(2 * pause);
+        }
+    }
+
+    async fn try_once(&mut self) -> Result<Link, Absence> {
+        let access = self.read_access()?;
+        let addresses = self
+            .options
+            .address
+            .clone()
+            .map_or(access.addresses.clone(), |one| vec![one]);
+        let (mut faults, mut refusal) = (Vec::new(), None);
+        for address in addresses {
+            let hello = Hello {
+                attempts: self.jobs.attempts(),
+                ..self.hello.clone()
+            };
+            match dial::dial(&address, &access.credentials, hello).await {
+                Ok(link) => {
+                    self.announce(&address);
+                    return Ok(link);
+                }
+                Err(error) => {
+                    faults.push(format!("{address}: {}", dial::summary(&error)));
+                    let refused = dial::refusal(&error)
+                        .map(|why| why.context(format!("cannot join {address}")));
+                    refusal = refusal.or(refused);
+                }
+            }
+        }
+        match refusal {
+            // Unless a new run has just replaced the file.
+            Some(refusal) if self.read_access()? == access => Err(Absence::Refused(refusal)),
+            _ => Err(Absence::Unreachable(faults.join("; "))),
+        }
+    }
+
+    fn read_access(&self) -> Result<Access, Absence> {
+        let missing = |error: &anyhow::Error| {
+            error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::NotFound)
+        };
+        match Access::read(&self.options.access) {
+            Ok(access) if access.finished => Err(Absence::Finished),
+            Ok(access) => Ok(access),
+            Err(error) if missing(&error) => Err(Absence::NoFile),
+            Err(error) => Err(Absence::BadFile(error)),
+        }
+    }
+
+    fn announce(&mut self, address: &str) {
+        self.saw_run = true;
+        let (name, Limits { cores, memory }) = (&self.hello.name, self.options.limits);
+        tracing::info!(
+            "joined {address} as {name} (cores: {cores}, memory: {} MB)",
+            memory / 1_000_000
+        );
+        let file = &self.options.access;
+        if fs::metadata(file).is_ok_and(|metadata| metadata.permissions().mode() & 0o004 != 0) {
+            tracing::warn!(
+                "every user can read {}, and so join the run: chmod 600 it",
+                file.display()
+            );
+        }
+    }
+}
