@@ -4,8 +4,13 @@ mod access;
 mod assemble;
 mod cluster_flags;
 mod completions;
+mod evaluate;
+mod export;
+mod inspect;
 mod logging;
+mod output;
 mod plan;
+mod predict;
 mod progress;
 mod recipe_flags;
 mod run_display;
@@ -45,6 +50,10 @@ enum Command {
     Plan(plan::Args),
     Task(task::Args),
     Assemble(assemble::Args),
+    Predict(predict::Args),
+    Evaluate(evaluate::Args),
+    Inspect(inspect::Args),
+    Export(export::Args),
     Completions(completions::Args),
 }
 
@@ -57,6 +66,10 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Plan(args) => plan::run(args),
         Command::Task(args) => task::run(args),
         Command::Assemble(args) => assemble::run(args),
+        Command::Predict(args) => predict::run(args),
+        Command::Evaluate(args) => evaluate::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Export(args) => export::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use protein::Chain;
+use serde_json::json;
 
 use crate::{Error, Member, Model, Table, table::Entry};
 
@@ -10,7 +11,7 @@ pub struct Export<'a> {
     model: &'a Model,
     table: &'a Table,
     features: &'a [usize],
-    pub member: &'a Member,
+    member: &'a Member,
 }
 
 impl Model {
@@ -30,6 +31,19 @@ impl Model {
 }
 
 impl Export<'_> {
+    /// What `svm-train` needs to solve the same problem, and what it should find.
+    pub fn summary(&self) -> serde_json::Value {
+        let pairs = self.member.pairs().iter().map(|pair| {
+            json!({"classes": pair.classes(), "objective": pair.objective(), "rho": pair.rho()})
+        });
+        json!({
+            "svm": self.model.outline().recipe.svm,
+            "samples": self.member.samples(),
+            "support_vectors": self.member.support_vectors(),
+            "pairs": pairs.collect::<Vec<_>>(),
+        })
+    }
+
     pub fn write_model(&self, out: impl Write) -> Result<(), Error> {
         let rows = self.table.rows(self.features)?;
         Ok(self.member.write_libsvm(&rows, self.table.labels(), out)?)

@@ -40,7 +40,12 @@ fn helix(out: &mut Markup, from: f64, to: f64, y: f64, residues: usize) {
     let bends = (residues * 4 / 5).max(2);
     let (first, last) = (from + RIBBON / 2.0, to - RIBBON / 2.0);
     let step = (last - first) / bends as f64;
-    let bend = |n: usize| (first + (n as f64 + 0.5) * step, y + [-RADIUS, RADIUS][n % 2]);
+    let bend = |n: usize| {
+        (
+            first + (n as f64 + 0.5) * step,
+            y + [-RADIUS, RADIUS][n % 2],
+        )
+    };
     let points: Vec<_> = [(first, y)]
         .into_iter()
         .chain((0..bends).map(bend))
@@ -57,7 +62,14 @@ fn helix(out: &mut Markup, from: f64, to: f64, y: f64, residues: usize) {
             let (a, b) = (ease(y0), ease(y1));
             put!(out, "M{:.1} {y0}", x0 - RIBBON);
             put!(out, "c{a:.1} 0 {:.1} {dy} {dx:.1} {dy}h{width}", dx - b);
-            put!(out, "c{:.1} 0 {:.1} {up} {:.1} {up}z", -b, a - dx, -dx, up = -dy);
+            put!(
+                out,
+                "c{:.1} 0 {:.1} {up} {:.1} {up}z",
+                -b,
+                a - dx,
+                -dx,
+                up = -dy
+            );
         }
         put!(out, r#""/>"#);
     }

@@ -3,8 +3,10 @@
 mod calibration;
 mod text;
 
+use std::path::PathBuf;
+
 use protein::{
-    Chain, Prediction,
+    Chain, Prediction, corpus,
     score::{self, Intervals, Summary, Tally},
 };
 use serde::Serialize;
@@ -59,6 +61,20 @@ pub struct ChainScores {
 }
 
 impl Model {
+    /// Reads corpora whose every chain must have labels and be one that this model can predict.
+    pub fn read_labelled(&self, paths: &[PathBuf]) -> protein::Result<Vec<Chain>> {
+        let mut chains = Vec::new();
+        for path in paths {
+            let mut reader = corpus::Reader::open(path)?;
+            while let Some(chain) = reader.next().transpose()? {
+                let usable = chain.require_labels().and_then(|_| self.check(&chain));
+                usable.map_err(|error| reader.locate(error))?;
+                chains.push(chain);
+            }
+        }
+        Ok(chains)
+    }
+
     /// `progress` hears how many predictions are done, and of how many.
     pub fn evaluate(
         &self,

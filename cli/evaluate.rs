@@ -1,0 +1,67 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ensemble::Model;
+use protein::atomic::AtomicFile;
+
+use crate::output;
+use crate::progress::Progress;
+
+/// Score a model on labelled chains
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  psrsm evaluate -m model.psrsm test.jsonl.gz
+  psrsm evaluate -m model.psrsm casp10.jsonl.gz casp11.jsonl.gz --json --report casp.html")]
+pub struct Args {
+    /// Corpus files with labels, which are pooled; - is stdin
+    #[arg(required = true, value_name = "CORPUS")]
+    corpora: Vec<PathBuf>,
+    /// A model from `psrsm train`
+    #[arg(short, long)]
+    model: PathBuf,
+    /// Print every score as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print a line for each chain too
+    #[arg(long)]
+    per_chain: bool,
+    /// Also score every bin's members on every bin's chains
+    #[arg(long)]
+    cross_bins: bool,
+    /// Also write a self-contained page with charts
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let model = Model::open(&args.model)?;
+    let chains = model.read_labelled(&args.corpora)?;
+    // Created now, so that a bad path fails before the work.
+    let report = args.report.as_deref().map(|path| -> Result<_> {
+        output::spare(path, args.corpora.iter().chain([&args.model]))?;
+        Ok(AtomicFile::create(path)?)
+    });
+    let report = report.transpose()?;
+
+    let evaluation = {
+        let progress = Progress::new("predicting");
+        let show = |done, total| progress.count(done, total, "chains");
+        model.evaluate(&chains, args.cross_bins, &show)?
+    };
+
+    if let Some(mut file) = report {
+        let names = args.corpora.iter().filter_map(|path| path.file_name());
+        let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
+        file.write_all(picture::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
+        file.commit()?;
+    }
+    if args.json {
+        return output::print_json(&evaluation);
+    }
+    write!(io::stdout(), "{evaluation}")?;
+    if args.per_chain {
+        write!(io::stdout(), "{}", evaluation.chain_table())?;
+    }
+    Ok(())
+}

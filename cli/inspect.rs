@@ -1,0 +1,33 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ensemble::Model;
+
+/// Check a model file and describe it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  psrsm inspect model.psrsm
+  psrsm inspect model.psrsm --json | jq '.members[0]'
+  psrsm inspect model.psrsm --recipe > recipe.toml")]
+pub struct Args {
+    /// A model from `psrsm train`
+    model: PathBuf,
+    /// Print JSON, with every member's features, samples, support vectors and gap
+    #[arg(long)]
+    json: bool,
+    /// Print only the recipe, as a file for `psrsm train --recipe`
+    #[arg(long, conflicts_with = "json")]
+    recipe: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let model = Model::open(&args.model)?;
+    let description = model.describe();
+    if args.json {
+        crate::output::print_json(&description)
+    } else if args.recipe {
+        Ok(write!(io::stdout(), "{}", description.recipe.to_toml())?)
+    } else {
+        Ok(write!(io::stdout(), "{description}")?)
+    }
+}

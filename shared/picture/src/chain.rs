@@ -1,0 +1,192 @@
+//! A chain in rows: the cartoon above its sequence, and confidence below.
+
+use std::ops::Range;
+
+use protein::{Chain, Prediction, State};
+
+use crate::{
+    cartoon,
+    svg::{CELL, INK, MONO, Markup, RULE, colour, document, escape, name, put},
+};
+
+/// Residues in a row, unless the screen is narrow.
+pub const COLUMNS: usize = 60;
+/// The fewest columns that leave room for the legend.
+const NARROWEST: usize = 20;
+
+const MARGIN: f64 = 16.0;
+/// Room for the tracks' names.
+const GUTTER: f64 = 64.0;
+const CARTOON: f64 = 24.0;
+const BARS: f64 = 20.0;
+
+/// One chain as an SVG document, in rows of `columns` residues.
+pub fn draw(chain: &Chain, prediction: &Prediction, columns: usize) -> String {
+    let mut sheet = Sheet::new(columns, false);
+    sheet.add(chain, prediction);
+    sheet.finish()
+}
+
+/// Chains drawn one below another.
+pub(crate) struct Sheet {
+    body: Markup,
+    columns: usize,
+    /// Whether to draw the labels too, and mark where the prediction differs.
+    labels: bool,
+    ids: Vec<String>,
+    longest: usize,
+    y: f64,
+}
+
+impl Sheet {
+    pub fn new(columns: usize, labels: bool) -> Self {
+        Self {
+            body: Markup::default(),
+            columns: columns.max(NARROWEST),
+            labels,
+            ids: Vec::new(),
+            longest: 0,
+            y: MARGIN,
+        }
+    }
+
+    pub fn add(&mut self, chain: &Chain, prediction: &Prediction) {
+        self.ids.push(chain.id().into());
+        self.longest = self.longest.max(chain.len());
+        if !self.labels {
+            self.heading(chain, prediction);
+        }
+        let labels = chain.labels().filter(|_| self.labels);
+        let tracks = Tracks {
+            sequence: chain.seq(),
+            labels: labels.map(|labels| labels.states().collect()),
+            states: prediction.states().iter().copied().map(Some).collect(),
+            confidences: prediction.confidences().collect(),
+        };
+        for start in (0..chain.len()).step_by(self.columns) {
+            self.row(&tracks, start..chain.len().min(start + self.columns));
+        }
+        self.y += 8.0;
+    }
+
+    pub fn finish(self) -> String {
+        let label = match self.ids.as_slice() {
+            [id] => format!("Predicted secondary structure of {id}"),
+            ids => format!("Predicted secondary structure of {} chains", ids.len()),
+        };
+        let width = self.left() + self.shown(self.longest) as f64 * CELL + MARGIN;
+        document(width, self.y, &label, &self.body)
+    }
+
+    /// The columns that a picture of a chain of this length is wide.
+    fn shown(&self, length: usize) -> usize {
+        length.max(30).min(self.columns)
+    }
+
+    /// On a narrow screen the tracks go unnamed.
+    fn left(&self) -> f64 {
+        MARGIN + if self.columns < 40 { 0.0 } else { GUTTER }
+    }
+
+    fn heading(&mut self, chain: &Chain, prediction: &Prediction) {
+        // A generous width for a letter, because the viewer chooses the font.
+        let room = (self.shown(chain.len()) as f64 * CELL / 10.0) as usize;
+        let mut title: String = chain.id().chars().take(room).collect();
+        if title.len() < chain.id().len() {
+            title.push('…');
+        }
+        let (out, y, title) = (&mut self.body, self.y + 14.0, escape(&title));
+        put!(out, r#"<text x="{MARGIN}" y="{y}" fill="{INK}" "#);
+        put!(out, r#"font-size="16" font-weight="600">{title}</text>"#);
+
+        let y = y + 24.0;
+        for (state, x) in State::ALL.into_iter().zip([0.0, 98.0, 204.0]) {
+            let x = MARGIN + x;
+            cartoon::draw(out, &[Some(state); 2], None, x, y - 4.0);
+            let count = prediction.states().iter().filter(|&&s| s == state).count();
+            let share = 100.0 * count as f64 / chain.len() as f64;
+            let (x, name) = (x + 2.0 * CELL + 6.0, name(state));
+            put!(out, r#"<text x="{x}" y="{y}">{name} {share:.0}%</text>"#);
+        }
+        self.y = y + 20.0;
+    }
+
+    fn row(&mut self, tracks: &Tracks, residues: Range<usize>) {
+        let left = self.left();
+        let x = |residue: usize| left + (residue - residues.start) as f64 * CELL;
+        let centre = |residue| x(residue) + CELL / 2.0;
+
+        self.y += 10.0;
+        let (out, y) = (&mut self.body, self.y);
+        put!(out, r#"<g text-anchor="middle" font-size="10">"#);
+        for residue in residues.clone().filter(|&r| r == 0 || r % 10 == 9) {
+            let (x, number) = (centre(residue), residue + 1);
+            put!(out, r#"<text x="{x}" y="{y}">{number}</text>"#);
+        }
+        put!(out, "</g>\n");
+        self.y += 4.0;
+
+        if let Some(labels) = &tracks.labels {
+            let wrong = |&r: &usize| labels[r].is_some() && labels[r] != tracks.states[r];
+            let (out, y, height) = (&mut self.body, self.y, 2.0 * CARTOON + 19.0);
+            put!(out, r##"<path fill="#fdf0c8" d="M0 0"##);
+            for residue in residues.clone().filter(wrong) {
+                put!(out, "M{} {y}h{CELL}v{height}h-{CELL}z", x(residue));
+            }
+            put!(out, r#""/>"#);
+            self.cartoon("label", labels, &residues);
+        }
+        self.cartoon("predicted", &tracks.states, &residues);
+
+        self.y += 14.0;
+        let (out, y) = (&mut self.body, self.y);
+        put!(out, r#"<g text-anchor="middle" fill="{INK}" "#);
+        put!(out, r#"font-size="13" font-family="{MONO}">"#);
+        for residue in residues.clone() {
+            let (x, letter) = (centre(residue), &tracks.sequence[residue..=residue]);
+            put!(out, r#"<text x="{x}" y="{y}">{letter}</text>"#);
+        }
+        put!(out, "</g>\n");
+
+        self.y += 7.0 + BARS;
+        self.track_name("confidence", self.y - 5.0);
+        let (out, y, right) = (&mut self.body, self.y, x(residues.end));
+        put!(out, r#"<path d="M{left} {y}H{right}" stroke="{RULE}"/>"#);
+        for state in State::ALL {
+            let fill = colour(state);
+            put!(out, r#"<path fill="{fill}" opacity=".55" d="M0 0"#);
+            for residue in (residues.clone()).filter(|&r| tracks.states[r] == Some(state)) {
+                let height = BARS * f64::from(tracks.confidences[residue] + 1) / 10.0;
+                let (x, width) = (x(residue) + 1.0, CELL - 2.0);
+                put!(out, "M{x} {y}v-{height}h{width}V{y}z");
+            }
+            put!(out, "\"/>\n");
+        }
+        self.y += 20.0;
+    }
+
+    fn cartoon(&mut self, name: &str, states: &[Option<State>], residues: &Range<usize>) {
+        let (left, axis) = (self.left(), self.y + CARTOON / 2.0);
+        self.track_name(name, axis + 3.5);
+        let next = states.get(residues.end).copied().flatten();
+        cartoon::draw(&mut self.body, &states[residues.clone()], next, left, axis);
+        self.y += CARTOON;
+    }
+
+    fn track_name(&mut self, name: &str, y: f64) {
+        if self.left() > MARGIN {
+            let out = &mut self.body;
+            put!(
+                out,
+                r#"<text x="{MARGIN}" y="{y}" font-size="10">{name}</text>"#
+            );
+        }
+    }
+}
+
+struct Tracks<'a> {
+    sequence: &'a str,
+    labels: Option<Vec<Option<State>>>,
+    states: Vec<Option<State>>,
+    confidences: Vec<u8>,
+}

@@ -1,0 +1,75 @@
+//! The report's tables.
+
+use ensemble::Evaluation;
+use protein::{State, score::Summary};
+
+use crate::svg::{Markup, escape, name, put};
+
+fn percent(value: Option<f64>) -> String {
+    value.map_or("–".into(), |value| format!("{value:.1}"))
+}
+
+pub fn head<T: AsRef<str>>(out: &mut Markup, columns: impl IntoIterator<Item = T>) {
+    put!(out, "<table><tr>");
+    for column in columns {
+        put!(out, r#"<th scope="col">{}"#, escape(column.as_ref()));
+    }
+}
+
+pub fn row<T: AsRef<str>>(out: &mut Markup, title: &str, cells: impl IntoIterator<Item = T>) {
+    put!(out, r#"<tr><th scope="row">{}"#, escape(title));
+    for cell in cells {
+        put!(out, "<td>{}", escape(cell.as_ref()));
+    }
+}
+
+pub fn confusion(out: &mut Markup, all: &Summary) {
+    head(out, ["Label", "as helix", "as strand", "as coil", "Recall"]);
+    for state in State::ALL {
+        let counts = all.confusion[state.index()];
+        let total = counts.iter().sum::<u64>().max(1);
+        row(out, name(state), [""; 0]);
+        for count in counts {
+            let shade = 0.6 * count as f64 / total as f64;
+            let style = format!("background:rgb(42 157 143 / {shade:.2})");
+            put!(out, r#"<td class="heat" style="{style}">{count}"#);
+        }
+        put!(out, "<td>{}", percent(all.states[state.index()].recall));
+    }
+    let precisions = all.states.iter().map(|state| percent(state.precision));
+    row(out, "Precision", precisions.chain([String::new()]));
+    put!(
+        out,
+        r#"</table><p class="note">Helix and strand residues score {} inside a segment and {} at its ends.</p>"#,
+        percent(all.internal_q3),
+        percent(all.boundary_q3)
+    );
+}
+
+pub const SCORES: [&str; 5] = ["Chains", "Residues", "Q3", "Mean Q3", "SOV'99"];
+
+/// The cells under `SCORES`.
+pub fn scores(summary: &Summary) -> impl Iterator<Item = String> {
+    let counts = [summary.chains.to_string(), summary.residues.to_string()];
+    let shares = [summary.q3, summary.mean_q3, summary.sov99];
+    counts.into_iter().chain(shares.map(Some).map(percent))
+}
+
+pub fn bins(out: &mut Markup, evaluation: &Evaluation) {
+    head(out, ["Bin"].into_iter().chain(SCORES));
+    for bin in &evaluation.per_bin {
+        if let Some(summary) = &bin.scores {
+            row(out, &bin.name, scores(summary));
+        }
+    }
+    put!(out, "</table>");
+}
+
+pub fn crossed(out: &mut Markup, evaluation: &Evaluation, matrix: &[Vec<Option<f64>>]) {
+    let names = || evaluation.per_bin.iter().map(|bin| bin.name.as_str());
+    head(out, ["Members"].into_iter().chain(names()));
+    for (name, cells) in names().zip(matrix) {
+        row(out, name, cells.iter().copied().map(percent));
+    }
+    put!(out, "</table>");
+}
