@@ -18,6 +18,7 @@ mod signals;
 mod status;
 mod task;
 mod train;
+mod tune;
 mod worker;
 
 use std::io;
@@ -44,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Train(train::Args),
+    Tune(tune::Args),
     Worker(worker::Args),
     Status(status::Args),
     Access(access::Args),
@@ -60,6 +62,7 @@ enum Command {
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Train(args) => train::run(args),
+        Command::Tune(args) => tune::run(args),
         Command::Worker(args) => worker::run(args),
         Command::Status(args) => status::run(args),
         Command::Access(args) => access::run(args),

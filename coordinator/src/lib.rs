@@ -1,6 +1,6 @@
 //! Running a job: planning its tasks, having them computed, keeping the results, assembling them.
 //!
-//! [`train`] is a function over a [`Run`], which [`coordinate`] provides with workers. [`array`]
+//! [`train`] and [`tune`] are functions over a [`Run`], which [`coordinate`] provides with workers. [`array`]
 //! does the same job in separate steps, for an outside scheduler.
 
 pub mod array;
@@ -21,6 +21,7 @@ mod sessions;
 pub mod status;
 mod timings;
 mod train;
+pub mod tune;
 
 pub use board::Observer;
 pub use endpoint::{Network, create_access};

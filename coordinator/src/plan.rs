@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use ensemble::container::{Container, Format, Section, Writer};
-use ensemble::{Blueprint, Digest, Member, Planner, Recipe, Table};
+use ensemble::{Blueprint, Digest, Planner, Recipe};
 use protein::{Chain, corpus};
 use serde::{Deserialize, Serialize};
 use svm::Monitor;
@@ -126,14 +126,22 @@ impl Plan {
     }
 
     pub fn assemble(&self, results: &Results, model: &Path, monitor: &dyn Monitor) -> Result<()> {
-        ensemble::assemble::<anyhow::Error>(
-            &self.blueprint,
-            model,
-            |key| Ok(Table::from_bytes(self.table(key)?)?),
-            |member| Ok(Member::from_bytes(&results.get(member.key())?.result)?),
-            monitor,
-        )?;
-        Ok(())
+        let inputs = |key| self.table(key).or_else(|_| Ok(results.get(key)?.result));
+        task::assemble(&self.blueprint, &inputs, model, monitor)
+    }
+
+    /// The same bins under a recipe that differs only in C, gamma, r and t.
+    pub fn varied(&self, recipe: &Recipe) -> Self {
+        let outline = self.blueprint.outline.varied(recipe);
+        let blueprint = Blueprint {
+            outline,
+            merges: Vec::new(),
+            chains: Vec::new(),
+        };
+        Self {
+            blueprint,
+            tables: self.tables.clone(),
+        }
     }
 
     pub fn save(self, path: &Path) -> Result<()> {

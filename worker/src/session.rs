@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
 use ensemble::Digest;
 use futures_util::future::try_join_all;
@@ -13,8 +13,8 @@ use proto::training::{
 };
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval, timeout};
-use tonic::Status;
 use tonic::transport::Channel;
+use tonic::{Code, Status};
 
 use crate::dial::Link;
 use crate::jobs::{Finished, Jobs, Prepared, Ticket};
@@ -37,6 +37,7 @@ pub struct Session<'a> {
 
 enum Transferred {
     Inputs(Prepared),
+    Missing(Digest, Status),
     Result(Ticket),
 }
 
@@ -129,8 +130,14 @@ impl<'a> Session<'a> {
                     })
                 })
                 .collect::<Vec<_>>();
-            try_join_all(downloads).await?;
-            Ok(Transferred::Inputs(prepared))
+            match try_join_all(downloads).await {
+                Ok(_) => Ok(Transferred::Inputs(prepared)),
+                // A new session would not help.
+                Err(status) if status.code() == Code::NotFound => {
+                    Ok(Transferred::Missing(prepared.ticket.key, status))
+                }
+                Err(status) => Err(status),
+            }
         });
         Ok(())
     }
@@ -138,6 +145,13 @@ impl<'a> Session<'a> {
     fn transferred(&mut self, transfer: Transferred) {
         match transfer {
             Transferred::Result(ticket) => self.jobs.delivered(&ticket),
+            Transferred::Missing(key, status) => {
+                self.jobs.cancel(key);
+                self.ended(
+                    key,
+                    Err(anyhow!("an input is missing: {}", status.message())),
+                );
+            }
             Transferred::Inputs(prepared) => {
                 let key = prepared.ticket.key;
                 if let Err(error) = self.jobs.launch(prepared) {

@@ -58,6 +58,15 @@ impl Outline {
         }
     }
 
+    /// The same bins under a recipe that differs only in its members, features and SVM settings.
+    pub fn varied(&self, recipe: &Recipe) -> Self {
+        Self {
+            subspaces: crate::subspace::draw(recipe, self.seed),
+            recipe: recipe.clone(),
+            ..self.clone()
+        }
+    }
+
     /// The index in `bins` of the one that predicts this sequence.
     pub fn bin_of(&self, sequence: &[u8]) -> usize {
         let part = self.recipe.part_of(sequence, self.seed);

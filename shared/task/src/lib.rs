@@ -1,10 +1,16 @@
 //! The kinds of work that a worker can do. A new kind is a variant here: the scheduler, the
 //! protocol and the run directory treat them all alike.
 
+mod score;
+
+use std::path::Path;
+
 use anyhow::Result;
 use bytes::Bytes;
-use ensemble::{Digest, MemberTask, Table};
+use ensemble::{Blueprint, Digest, Member, MemberTask, Table};
 use serde::{Deserialize, Serialize};
+
+pub use score::{ScoreTask, Scores};
 
 /// Finds one of a task's inputs: bytes by their hash, or an earlier task's result by its key.
 pub type Inputs<'a> = &'a dyn Fn(Digest) -> Result<Bytes>;
@@ -14,6 +20,7 @@ pub type Inputs<'a> = &'a dyn Fn(Digest) -> Result<Bytes>;
 #[serde(rename_all = "snake_case")]
 pub enum Task {
     Member(MemberTask),
+    Score(Box<ScoreTask>),
 }
 
 impl Task {
@@ -21,6 +28,7 @@ impl Task {
     pub fn key(&self) -> Digest {
         match self {
             Self::Member(member) => member.key(),
+            Self::Score(score) => score.key(),
         }
     }
 
@@ -28,6 +36,7 @@ impl Task {
     pub fn inputs(&self) -> Vec<Digest> {
         match self {
             Self::Member(member) => vec![member.table],
+            Self::Score(score) => score.inputs(),
         }
     }
 
@@ -38,6 +47,7 @@ impl Task {
                 let table = Table::from_bytes(inputs(member.table)?)?;
                 Ok(member.train(&table, monitor)?.to_bytes())
             }
+            Self::Score(score) => score.run(inputs, monitor),
         }
     }
 
@@ -47,9 +57,27 @@ impl Task {
             Self::Member(member) => {
                 member.check(&Table::from_bytes(inputs(member.table)?)?, result)?;
             }
+            Self::Score(_) => _ = Scores::from_bytes(result)?,
         }
         Ok(())
     }
+}
+
+/// Writes the model whose tables, and whose members' results, are among `inputs`.
+pub fn assemble(
+    blueprint: &Blueprint,
+    inputs: Inputs,
+    path: &Path,
+    monitor: &dyn svm::Monitor,
+) -> Result<()> {
+    ensemble::assemble::<anyhow::Error>(
+        blueprint,
+        path,
+        |key| Ok(Table::from_bytes(inputs(key)?)?),
+        |member| Ok(Member::from_bytes(&inputs(member.key())?)?),
+        monitor,
+    )?;
+    Ok(())
 }
 
 /// Whether an error of [`Task::run`] would recur on every worker.

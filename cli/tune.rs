@@ -1,0 +1,133 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use coordinator::tune::{self, Grid, HeldOut};
+use ensemble::Overrides;
+
+use crate::cluster_flags::ClusterFlags;
+use crate::recipe_flags::Fixed;
+use crate::signals;
+
+/// Search a grid of C, gamma, r and t, and write the recipe with the best Q3
+///
+/// Every combination is trained on the workers, and scored there on held-out chains. With no values
+/// given, C and gamma are tried at half, once and twice the recipe's. A wider grid with the same -o
+/// computes only its new candidates.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  psrsm tune train.jsonl.gz --valid valid.jsonl.gz -C 0.5,1,2 --gamma 0.03,0.065,0.13 -o best.toml
+  psrsm train train.jsonl.gz --recipe best.toml -o model.psrsm")]
+pub struct Args {
+    /// The recipe file to write
+    #[arg(short, long, value_name = "RECIPE")]
+    output: PathBuf,
+    /// A corpus to score on, best without homologues of the training chains; may be repeated
+    #[arg(long, value_name = "CORPUS")]
+    valid: Vec<PathBuf>,
+    /// Without --valid, the share of the sequences to hold out, at random
+    #[arg(
+        long,
+        value_name = "SHARE",
+        default_value_t = 0.1,
+        conflicts_with = "valid"
+    )]
+    held_out: f64,
+    /// Print the table as JSON
+    #[arg(long)]
+    json: bool,
+    /// Values of the SVMs' penalty
+    #[arg(short = 'C', long, short_alias = 'c', alias = "C", alias = "cost")]
+    #[arg(value_name = "C,...", value_delimiter = ',', help_heading = "Grid")]
+    c: Vec<f64>,
+    /// Values of the kernel's gamma
+    #[arg(
+        long,
+        value_name = "GAMMA,...",
+        value_delimiter = ',',
+        help_heading = "Grid"
+    )]
+    gamma: Vec<f64>,
+    /// Numbers of features in a subspace (r)
+    #[arg(
+        short = 'r',
+        long,
+        value_name = "N,...",
+        value_delimiter = ',',
+        help_heading = "Grid"
+    )]
+    features: Vec<usize>,
+    /// Numbers of members in a bin (t)
+    #[arg(
+        short = 't',
+        long,
+        value_name = "N,...",
+        value_delimiter = ',',
+        help_heading = "Grid"
+    )]
+    members: Vec<usize>,
+    #[command(flatten)]
+    fixed: Fixed,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let Args {
+        output,
+        c,
+        gamma,
+        features,
+        members,
+        ..
+    } = args;
+    ensure!(
+        args.held_out > 0.0 && args.held_out < 1.0,
+        "--held-out must lie between 0 and 1"
+    );
+    // The recipe's own r need not fit a --window that every r of the grid does.
+    let first = Overrides {
+        features: features.first().copied(),
+        ..Overrides::default()
+    };
+    let training = args.fixed.training(first)?;
+    let recipes = Grid {
+        c,
+        gamma,
+        features,
+        members,
+    }
+    .candidates(&training.recipe)?;
+    let held_out = match args.valid.is_empty() {
+        true => HeldOut::Share(args.held_out),
+        false => HeldOut::Corpora(args.valid),
+    };
+    let (options, recipe_file) = (args.cluster.options(&output)?, output.clone());
+    let ranking = coordinator::coordinate(options, signals::stop(), move |run| {
+        tune::tune(run, &training, &recipes, &held_out, &recipe_file)
+    })?;
+    tracing::info!("wrote the best recipe to {}", output.display());
+
+    let mut out = io::stdout().lock();
+    if args.json {
+        return Ok(writeln!(
+            out,
+            "{}",
+            serde_json::to_string_pretty(&ranking)?
+        )?);
+    }
+    writeln!(
+        out,
+        "{:>9} {:>9} {:>5} {:>4} {:>7} {:>7} {:>7}",
+        "C", "gamma", "r", "t", "q3", "mean_q3", "sov99"
+    )?;
+    for row in ranking.candidates {
+        let (c, gamma, r, t) = (row.c, row.gamma, row.features, row.members);
+        let (q3, mean_q3, sov99) = (row.scores.q3, row.scores.mean_q3, row.scores.sov99);
+        writeln!(
+            out,
+            "{c:>9} {gamma:>9} {r:>5} {t:>4} {q3:>7.2} {mean_q3:>7.2} {sov99:>7.2}"
+        )?;
+    }
+    Ok(())
+}
