@@ -8,14 +8,10 @@ pub enum Error {
     #[error("PSRSM_ISA={0}: this processor lacks that instruction set")]
     UnavailableIsa(String),
     #[error(
-        "the solver did not converge: its gap is {gap:.3e} after {rounds} rounds, above the \
+        "the solver did not converge: its gap is still {gap:.3e}, above the \
          tolerance of {tolerance:e}; lower C or raise the tolerance"
     )]
-    NotConverged {
-        gap: f64,
-        tolerance: f64,
-        rounds: u64,
-    },
+    NotConverged { gap: f64, tolerance: f64 },
     #[error("training was cancelled")]
     Cancelled,
     #[error("damaged classifier: {0}")]

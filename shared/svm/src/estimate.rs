@@ -17,11 +17,17 @@ pub struct Estimate {
 /// A kernel value costs its features, and as much again as this many for its exponential.
 const EXP_COST: f64 = 60.0;
 
+/// For two classes with this many rows together. Fitted to trainings on protein profiles, and
+/// raised to cover the time outside the kernel.
+pub(crate) fn expected_kernel_values(rows: f64) -> f64 {
+    rows * (0.62 * rows + 35.0 * rows.sqrt() + 2000.0)
+}
+
 pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
     let (rows, width) = (rows as f64, width as f64);
     let pairs = (classes * classes.saturating_sub(1) / 2) as f64;
     let pair_rows = 2.0 * rows / classes.max(2) as f64;
-    let values = pairs * pair_rows * (0.62 * pair_rows + 3000.0);
+    let values = pairs * expected_kernel_values(pair_rows);
     Estimate {
         work: values * (width + EXP_COST),
         bytes: (16e6 + rows * (2.0 * width + 150.0)) as u64,

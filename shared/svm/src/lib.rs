@@ -12,8 +12,11 @@ mod estimate;
 #[allow(unsafe_code, reason = "vector instructions")]
 mod kernel;
 mod libsvm;
+mod precision;
 mod rows;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod train;
 
 pub use classifier::{Classifier, Pair, vote};
@@ -23,3 +26,6 @@ pub use kernel::Isa;
 pub use libsvm::write_libsvm_rows;
 pub use rows::Rows;
 pub use train::{Monitor, Params, train};
+
+/// Rises whenever the same input would train to other bytes, so stored results can be told apart.
+pub const VERSION: u32 = 1;

@@ -1,14 +1,13 @@
 //! One-vs-one training: checks the input, then solves the pairs side by side.
 
-use std::sync::Mutex;
-
-use rayon::prelude::*;
+use std::sync::{Mutex, PoisonError};
 
 use crate::classifier::class_pairs;
 use crate::error::require;
-use crate::kernel::{Isa, Kernel, Precision, TILE};
-use crate::solver::{self, Problem};
-use crate::{Classifier, Error, Pair, Rows};
+use crate::estimate::expected_kernel_values;
+use crate::kernel::{Isa, Kernel, Precision};
+use crate::solver::{Problem, Solver, take_turns};
+use crate::{Classifier, Error, Rows, precision};
 
 pub(crate) const MAX_CLASSES: usize = 32;
 
@@ -72,46 +71,56 @@ pub(crate) fn train_on(
     params.check()?;
     let counts = check_labels(rows, labels, classes)?;
     let mut kernel = Kernel::new(isa, *rows, params.gamma, Precision::Single);
-    kernel.precision = precision_needed(&kernel, rows.len(), params);
+    kernel.precision = precision::needed(&kernel, rows.len(), params)?;
 
-    let cost = |(first, second): (usize, usize)| ((counts[first] + counts[second]) as f64).powi(2);
-    let total_cost: f64 = class_pairs(classes).map(cost).sum();
-    let done = Mutex::new(0.0);
-    let solve = |classes: (usize, usize)| {
-        let in_pair = |label: u8| [classes.0, classes.1].contains(&label.into());
-        let problem = Problem {
-            kernel: &kernel,
-            samples: (0..rows.len() as u32)
-                .filter(|&row| in_pair(labels[row as usize]))
-                .collect(),
+    let all_expected: f64 = class_pairs(classes)
+        .map(|pair| expected_work(&counts, pair))
+        .sum();
+    let (kernel, done) = (&kernel, &Mutex::new(0.0));
+    let solvers = class_pairs(classes).map(|classes| {
+        let expected = expected_work(&counts, classes);
+        let mut reported = 0.0;
+        let report = move |work: f64| {
+            // Follows the expected work at first, and never reaches 1, however hard the problem.
+            let share = work / expected;
+            let share = if share < 0.8 {
+                share
+            } else {
+                1.0 - 0.04 / (share - 0.6)
+            };
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += (share - std::mem::replace(&mut reported, share)) * expected / all_expected;
+            monitor.progress(*done);
+            if monitor.cancelled() {
+                Err(Error::Cancelled)
+            } else {
+                Ok(())
+            }
+        };
+        let in_pair = |&row: &u32| [classes.0, classes.1].contains(&labels[row as usize].into());
+        let solver = Solver::new(Problem {
+            kernel,
+            samples: (0..rows.len() as u32).filter(in_pair).collect(),
             labels,
             classes,
             params: *params,
-            report: &|share| {
-                if let Ok(mut done) = done.lock() {
-                    *done += share * cost(classes) / total_cost;
-                    monitor.progress(done.min(1.0));
-                }
-                if monitor.cancelled() {
-                    Err(Error::Cancelled)
-                } else {
-                    Ok(())
-                }
-            },
-        };
-        solver::solve(problem)
-    };
-    // While one pair is in a serial step, the other pairs keep the threads busy.
-    let pairs: Vec<_> = class_pairs(classes).collect();
-    let pairs: Result<Vec<Pair>, Error> =
-        pairs.into_par_iter().with_max_len(1).map(solve).collect();
+            report: Box::new(report),
+        });
+        (solver, expected)
+    });
+    let pairs = take_turns(solvers.collect())?;
+    monitor.progress(1.0);
     Ok(Classifier {
         params: *params,
         precision: kernel.precision,
         classes,
         samples: rows.len(),
-        pairs: pairs?,
+        pairs,
     })
+}
+
+fn expected_work(counts: &[usize], (first, second): (usize, usize)) -> f64 {
+    expected_kernel_values((counts[first] + counts[second]) as f64)
 }
 
 /// Returns the number of rows in each class.
@@ -149,26 +158,4 @@ pub(crate) fn check_labels(
         );
     }
     Ok(counts)
-}
-
-/// A decision value sums terms as large as C that mostly cancel, so their rounding errors, not
-/// their sum, can decide the gap. Single precision is used only where those errors stay below
-/// the room that the solver leaves under the tolerance.
-fn precision_needed(kernel: &Kernel, rows: usize, params: &Params) -> Precision {
-    /// The largest error in a sum of single-precision terms, per root of their number.
-    const NOISE: f64 = 5e-7;
-    let count = rows.min(TILE);
-    let spread: Vec<u32> = (0..count).map(|at| (at * rows / count) as u32).collect();
-    let mut values = Vec::new();
-    let stride = kernel.matrix(&spread, &mut values);
-    let squares = (0..count).flat_map(|row| &values[row * stride..][..row]);
-    let squares: f64 = squares.map(|&value| f64::from(value * value)).sum();
-    let mean_square = squares / (count * (count - 1) / 2) as f64;
-    // A few near neighbours matter even where nearly all kernel values vanish.
-    let error = NOISE * params.c * (rows as f64 * mean_square + 16.0).sqrt();
-    if error <= (1.0 - solver::STOP_SHARE) * params.tolerance {
-        Precision::Single
-    } else {
-        Precision::Double
-    }
 }

@@ -104,6 +104,11 @@ impl Vector for __m256i {
     }
 
     #[inline(always)]
+    unsafe fn prefetch(address: *const u8) {
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
     unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
         unsafe {
             let mut shuffled = [0; 16];

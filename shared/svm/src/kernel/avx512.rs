@@ -97,6 +97,11 @@ impl Vector for __m512i {
     }
 
     #[inline(always)]
+    unsafe fn prefetch(address: *const u8) {
+        unsafe { __m256i::prefetch(address) }
+    }
+
+    #[inline(always)]
     unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
         unsafe { __m256i::shuffle(bytes, order) }
     }

@@ -1,4 +1,4 @@
-//! How samples lie in memory, and the squared distances between two tiles of them.
+//! How samples lie in memory.
 //!
 //! A word is four 7-bit features or one real one. A tile holds 32 samples as one [`Line`] per
 //! word, so vectors run across samples, then a line with each sample's own term of the distance.
@@ -40,19 +40,19 @@ impl Layout {
     #[inline(always)]
     pub unsafe fn finish_tile<V: Vector>(self, tile: &mut [Line], as_columns: bool) {
         assert_eq!(tile.len(), self.lines_per_tile());
+        if self.real {
+            return;
+        }
         for lane in (0..TILE).step_by(V::LANES) {
             unsafe {
                 let first = tile.as_mut_ptr().cast::<u32>().add(lane);
                 let at = |word: usize| first.add(word * TILE);
                 let mut norm = V::splat(0);
-                for word in 0..self.words {
-                    let x = V::load(at(word));
-                    norm = norm.add_dot(x, x);
-                }
-                // What this sample alone adds to the sums of `distances`.
+                // What this sample alone adds to the sums in `distances.rs`.
                 let mut own = V::splat(0);
                 for word in 0..self.words {
                     let x = V::load(at(word));
+                    norm = norm.add_dot(x, x);
                     let part = if word < 3 * self.triples { word % 3 } else { 2 };
                     match (part, as_columns) {
                         (0, false) => {
@@ -71,65 +71,6 @@ impl Layout {
                 }
                 norm.add_ints(own).add_ints(own).store(at(self.words));
             }
-        }
-    }
-
-    /// Squared distances, as floats, from two vectors of rows to `COLUMNS` columns. Each pointer
-    /// is to a lane in the first line of a tile.
-    #[inline(always)]
-    pub unsafe fn distances<V: Vector, const COLUMNS: usize, const REAL: bool>(
-        self,
-        mut rows: *const u32,
-        mut columns: *const u32,
-    ) -> [[V; 2]; COLUMNS] {
-        unsafe {
-            let mut sums = [[V::splat(0); 2]; COLUMNS];
-            // Runs a step for each sum, given loaders of the next words, then moves past them.
-            macro_rules! step {
-                ($words:literal, |$sum:ident, $x:ident, $z:ident| $next:expr) => {{
-                    for (column, halves) in sums.iter_mut().enumerate() {
-                        for (half, sum) in halves.iter_mut().enumerate() {
-                            let mut $x = [*sum; $words];
-                            let mut $z = $x;
-                            for word in 0..$words {
-                                $x[word] = V::load(rows.add(word * TILE + half * V::LANES));
-                                $z[word] = V::splat(*columns.add(word * TILE + column));
-                            }
-                            let $sum = *sum;
-                            *sum = $next;
-                        }
-                    }
-                    rows = rows.wrapping_add($words * TILE);
-                    columns = columns.wrapping_add($words * TILE);
-                }};
-            }
-            if REAL {
-                for _ in 0..self.words {
-                    step!(1, |sum, x, z| {
-                        let difference = x[0].sub_floats(z[0]);
-                        difference.mul_add(difference, sum)
-                    });
-                }
-                return sums;
-            }
-            for _ in 0..self.triples {
-                step!(3, |sum, x, z| sum
-                    .add_dot(x[0].add_bytes(z[1]), x[1].add_bytes(z[0]))
-                    .add_dot(x[2], z[2]));
-            }
-            let plain = self.words - 3 * self.triples;
-            for _ in 0..plain / 2 {
-                step!(2, |sum, x, z| sum.add_two_dots(x, z));
-            }
-            if plain % 2 == 1 {
-                step!(1, |sum, x, z| sum.add_dot(x[0], z[0]));
-            }
-            step!(1, |sum, x, z| x[0]
-                .add_ints(z[0])
-                .sub_ints(sum.add_ints(sum))
-                .ints_to_floats());
-            let _ = (rows, columns);
-            sums
         }
     }
 }

@@ -7,6 +7,7 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod distances;
 mod exp;
 mod fused;
 mod isa;
@@ -22,7 +23,7 @@ mod vector;
 use rayon::prelude::*;
 
 use self::exp::Exp;
-use self::fused::{Accumulate, Matrix};
+use self::fused::{Accumulate, Strip, Weights};
 pub use self::isa::Isa;
 pub(crate) use self::layout::TILE;
 use self::layout::{Layout, Line};
@@ -108,26 +109,28 @@ impl<'a> Kernel<'a> {
     ) {
         // Several tiles at a time, so that each batch of columns is fetched once for many rows.
         let tiles = (GRAIN / TILE).div_ceil(weights.len().max(1)).max(8);
+        let weights = &Weights::new(weights);
         let pieces = rows.0.par_chunks(tiles * self.layout.lines_per_tile());
         let pieces = pieces.zip(totals.par_chunks_mut(tiles * TILE));
         pieces.with_max_len(4).for_each(|(rows, totals)| {
-            macro_rules! run {
-                ($real:literal, $double:literal) => {
-                    self.isa.run(Accumulate::<OUT, $real, $double> {
-                        layout: self.layout,
-                        exp: self.exp,
-                        rows,
-                        columns: &columns.0,
-                        weights,
-                        totals,
-                    })
-                };
-            }
-            match (self.layout.real, self.precision) {
-                (false, Precision::Single) => run!(false, false),
-                (false, Precision::Double) => run!(false, true),
-                (true, Precision::Single) => run!(true, false),
-                (true, Precision::Double) => run!(true, true),
+            let (layout, exp, columns) = (self.layout, self.exp, &columns.0[..]);
+            match self.precision {
+                Precision::Single => self.isa.run(Accumulate::<OUT, false> {
+                    layout,
+                    exp,
+                    rows,
+                    columns,
+                    weights,
+                    totals,
+                }),
+                Precision::Double => self.isa.run(Accumulate::<OUT, true> {
+                    layout,
+                    exp,
+                    rows,
+                    columns,
+                    weights,
+                    totals,
+                }),
             }
         });
     }
@@ -136,29 +139,22 @@ impl<'a> Kernel<'a> {
     /// stride, which is their count rounded up to a tile.
     pub fn matrix(&self, samples: &[u32], values: &mut Vec<f32>) -> usize {
         let stride = samples.len().next_multiple_of(TILE).max(TILE);
-        let (rows, columns): (RowPanel, ColumnPanel) = (self.pack(samples), self.pack(samples));
-        values.resize(stride * stride, 0.0);
-        let strips = columns.0.par_chunks(self.layout.lines_per_tile());
-        let strips = strips.zip(values.par_chunks_mut(stride * TILE));
+        let rows: RowPanel = self.pack(samples);
+        if values.len() < stride * stride {
+            *values = vec![0.0; stride * stride];
+        }
+        let tiles = rows.0.par_chunks(self.layout.lines_per_tile());
+        let strips = tiles.zip(values.par_chunks_mut(stride * TILE));
         strips
             .with_min_len(GRAIN / (stride * TILE))
-            .for_each(|(columns, values)| {
-                macro_rules! run {
-                    ($real:literal) => {
-                        self.isa.run(Matrix::<$real> {
-                            layout: self.layout,
-                            exp: self.exp,
-                            rows: &rows.0,
-                            columns,
-                            values,
-                        })
-                    };
-                }
-                if self.layout.real {
-                    run!(true)
-                } else {
-                    run!(false)
-                }
+            .for_each(|(tile, values)| {
+                self.isa.run(Strip {
+                    layout: self.layout,
+                    exp: self.exp,
+                    rows: &rows.0,
+                    tile,
+                    values,
+                });
             });
         stride
     }

@@ -5,7 +5,13 @@ use super::vector::{Routine, Vector};
 use crate::rows::{Rows, Values};
 
 /// Picks a row's features with one byte shuffle per 16 bytes of its window.
-pub(super) struct Gather(Vec<Shuffle>);
+#[derive(Default)]
+pub(super) struct Gather {
+    shuffles: Vec<Shuffle>,
+    /// How far the shuffles reach into a window, and into the row.
+    reads: usize,
+    writes: usize,
+}
 
 struct Shuffle {
     offset: usize,
@@ -16,7 +22,7 @@ struct Shuffle {
 impl Gather {
     pub fn new(rows: &Rows) -> Self {
         let Values::SevenBit { offsets, .. } = rows.0 else {
-            return Self(Vec::new());
+            return Self::default();
         };
         let mut shuffles = Vec::new();
         let mut feature = 0;
@@ -35,21 +41,42 @@ impl Gather {
             }
             shuffles.push(shuffle);
         }
-        Self(shuffles)
+        let reach = |of: fn(&Shuffle) -> usize| {
+            shuffles
+                .iter()
+                .map(of)
+                .max()
+                .unwrap_or(0)
+                .saturating_add(16)
+        };
+        Self {
+            reads: reach(|shuffle| shuffle.offset),
+            writes: reach(|shuffle| shuffle.feature),
+            shuffles,
+        }
     }
 
     /// Writes a row's features to `out`, and up to 15 stray bytes after them.
     #[inline(always)]
     unsafe fn copy<V: Vector>(&self, window: &[u8], out: &mut [u8]) {
-        for shuffle in &self.0 {
-            let rest = &window[shuffle.offset..];
-            let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
-                let mut bytes = [0; 16];
-                bytes[..rest.len()].copy_from_slice(rest);
-                bytes
-            });
-            out[shuffle.feature..][..16]
-                .copy_from_slice(&unsafe { V::shuffle(bytes, shuffle.order) });
+        let padded;
+        let window = if window.len() >= self.reads {
+            window
+        } else {
+            padded = [window, &[0; 16]].concat();
+            &padded
+        };
+        assert!(window.len() >= self.reads && out.len() >= self.writes);
+        for shuffle in &self.shuffles {
+            unsafe {
+                let bytes = window
+                    .as_ptr()
+                    .add(shuffle.offset)
+                    .cast::<[u8; 16]>()
+                    .read();
+                let to = out.as_mut_ptr().add(shuffle.feature).cast::<[u8; 16]>();
+                to.write(V::shuffle(bytes, shuffle.order));
+            }
         }
     }
 }
@@ -70,22 +97,32 @@ impl Routine for Pack<'_> {
     #[inline(always)]
     unsafe fn run<V: Vector, const COLUMNS: usize>(self) {
         let width = self.rows.width();
-        let stride = width + 16;
-        let mut staged = vec![0; TILE * stride];
+        let stride = self.layout.words + 4;
+        let mut staged = vec![0u32; TILE * stride];
         let tiles = self.lines.chunks_exact_mut(self.layout.lines_per_tile());
         for (tile, samples) in tiles.zip(self.samples.chunks(TILE)) {
             match self.rows.0 {
                 Values::SevenBit { values, starts, .. } => {
+                    for &sample in samples {
+                        let window = values.as_ptr().wrapping_add(starts[sample as usize]);
+                        for line in (0..self.gather.reads.min(512)).step_by(64) {
+                            unsafe { V::prefetch(window.wrapping_add(line)) };
+                        }
+                    }
                     for (row, &sample) in staged.chunks_exact_mut(stride).zip(samples) {
+                        let row = bytemuck::cast_slice_mut(row);
                         let window = &values[starts[sample as usize]..];
                         unsafe { self.gather.copy::<V>(window, row) };
                         row[width..][..4].fill(0);
                     }
                     // A pass of its own: reading words just after their stores would stall.
-                    for (lane, row) in (0..samples.len()).zip(staged.chunks_exact(stride)) {
-                        let words = &row.as_chunks().0[..self.layout.words];
-                        for (line, &word) in tile.iter_mut().zip(words) {
-                            line.0[lane] = u32::from_le_bytes(word);
+                    for (word, line) in tile[..self.layout.words].iter_mut().enumerate() {
+                        for (lane, value) in line.0.iter_mut().enumerate() {
+                            // SAFETY: a staged row has room for its words. Volatile, because the
+                            // compiler would choose a slower gather instruction.
+                            *value = unsafe {
+                                staged.as_ptr().add(lane * stride + word).read_volatile()
+                            };
                         }
                     }
                     unsafe { self.layout.finish_tile::<V>(tile, self.as_columns) };

@@ -8,7 +8,7 @@ const LANES: usize = 4;
 
 pub(super) fn run<R: Routine>(routine: R) -> R::Output {
     // SAFETY: plain arrays need no instruction set.
-    unsafe { routine.run::<[u32; LANES], 2>() }
+    unsafe { routine.run::<[u32; LANES], 4>() }
 }
 
 impl Vector for [u32; LANES] {

@@ -37,6 +37,10 @@ pub(super) trait Vector: Copy {
         }
     }
 
+    /// Hints that the cache line at `address`, which may be anywhere, is needed soon.
+    #[inline(always)]
+    unsafe fn prefetch(_address: *const u8) {}
+
     /// Byte `i` of the result is `bytes[order[i]]`; each index is below 16.
     unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16];
 }
@@ -45,7 +49,7 @@ pub(super) trait Vector: Copy {
 pub(super) trait Routine {
     type Output;
 
-    /// `COLUMNS` is how many columns fit the registers beside two vectors of rows.
+    /// `COLUMNS` is how many columns fit the registers beside two vectors of rows: 4 or 8.
     ///
     /// # Safety
     ///

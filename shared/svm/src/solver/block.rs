@@ -1,101 +1,152 @@
 //! Second-order SMO (Fan, Chen and Lin 2005) on a block of rows whose kernel matrix is in cache.
-//!
-//! Plain Rust that the compiler vectorises. Its only reductions are integer maxima, so the
-//! vector width cannot change the result.
 
-/// A choice among rows is the maximum of keys whose low bits hold the row.
-const INDEX_BITS: u32 = 11;
-const INDEX_MASK: i32 = (1 << INDEX_BITS) - 1;
-pub(super) const MAX_BLOCK: usize = 1 << INDEX_BITS;
+use super::key;
 
-/// Stands for the curvature between equal rows, which is 0.
+pub(super) const MAX_BLOCK: usize = key::INDICES;
+
+/// Added to half the curvature between two rows, which is 0 where they are equal.
 const FLAT: f32 = 1e-7;
 
-/// A block's rows. `matrix` has the stride of `residuals`, which is padded to whole tiles.
 pub(super) struct Block<'a> {
-    pub matrix: &'a [f32],
-    /// Centred on the middle of the gap, so that single precision resolves it.
-    pub residuals: Vec<f32>,
+    /// Its stride is the length of `residuals`, which is padded to whole tiles.
+    matrix: &'a [f32],
+    residuals: Vec<f32>,
     pub coefficients: Vec<f64>,
-    pub bounds: Vec<(f64, f64)>,
+    bounds: Vec<(f64, f64)>,
+    /// 0 where a coefficient can move that way, and infinite where it cannot.
+    no_rise: Vec<f32>,
+    no_fall: Vec<f32>,
+    moved: Vec<bool>,
 }
 
-/// Orders as `value` does, down to its last bits; then the lower row wins.
-#[inline(always)]
-fn key(value: f32, row: i32) -> i32 {
-    let bits = value.to_bits() as i32;
-    let ordered = bits ^ ((bits >> 31) & i32::MAX);
-    (ordered | INDEX_MASK) ^ row
+/// When to stop taking steps.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stop {
+    pub gap: f64,
+    /// Never move more rows than this.
+    pub moved: usize,
+    pub steps: usize,
 }
 
-#[inline(always)]
-fn row_of(key: i32) -> usize {
-    (!key & INDEX_MASK) as usize
-}
-
-impl Block<'_> {
-    /// Takes up to `steps` steps, until the block's gap is below `target`.
-    #[inline(always)]
-    pub fn solve(&mut self, target: f32, steps: usize) {
-        let size = self.residuals.len();
-        let residuals = &mut self.residuals[..];
-        // 0 where a coefficient can move that way, and infinite where it cannot.
-        let mut no_rise = vec![f32::INFINITY; size];
-        let mut no_fall = vec![f32::INFINITY; size];
-        let barriers = |coefficient: f64, (low, high): (f64, f64)| {
-            let barrier = |open| if open { 0.0 } else { f32::INFINITY };
-            (barrier(coefficient < high), barrier(coefficient > low))
+impl<'a> Block<'a> {
+    /// `rows` gives each row's residual, coefficient and bounds. The residuals should be centred
+    /// on the middle of the gap, so that single precision resolves it.
+    pub fn new(
+        matrix: &'a [f32],
+        stride: usize,
+        rows: impl Iterator<Item = (f64, f64, (f64, f64))>,
+    ) -> Self {
+        let mut block = Self {
+            matrix,
+            residuals: vec![0.0; stride],
+            coefficients: Vec::with_capacity(stride),
+            bounds: Vec::with_capacity(stride),
+            no_rise: vec![f32::INFINITY; stride],
+            no_fall: vec![f32::INFINITY; stride],
+            moved: vec![false; stride],
         };
-        for (row, &coefficient) in self.coefficients.iter().enumerate() {
-            (no_rise[row], no_fall[row]) = barriers(coefficient, self.bounds[row]);
+        for (row, (residual, coefficient, bounds)) in rows.enumerate() {
+            block.residuals[row] = residual as f32;
+            block.coefficients.push(coefficient);
+            block.bounds.push(bounds);
+            block.set(row, coefficient);
         }
-        let column = |row: usize| &self.matrix[row * size..][..size];
+        block
+    }
 
+    #[inline(always)]
+    fn set(&mut self, row: usize, coefficient: f64) {
+        let barrier = |open: bool| [f32::INFINITY, 0.0][usize::from(open)];
+        let (low, high) = self.bounds[row];
+        self.coefficients[row] = coefficient.max(low).min(high);
+        self.no_rise[row] = barrier(coefficient < high);
+        self.no_fall[row] = barrier(coefficient > low);
+    }
+
+    /// Holds still every row that has not moved yet.
+    pub fn freeze_unmoved(&mut self) {
+        for (row, &moved) in self.moved.iter().enumerate() {
+            let barrier = [f32::INFINITY, 0.0][usize::from(moved)];
+            self.no_rise[row] += barrier;
+            self.no_fall[row] += barrier;
+        }
+    }
+
+    #[inline(always)]
+    pub fn solve(&mut self, stop: Stop) {
+        let size = self.residuals.len();
+        let column = |row: usize| &self.matrix[row * size..][..size];
+        let mut moved = 0;
         let (mut rising, mut falling, mut step) = (0, 0, 0.0);
-        for _ in 0..steps {
-            // Apply the last step and find the two ends of the gap, in one pass.
-            let (mut highest, mut lowest) = (i32::MIN, i32::MIN);
-            let (rose, fell) = (column(rising), column(falling));
-            for row in 0..size {
-                let residual = residuals[row] - step as f32 * (rose[row] - fell[row]);
-                residuals[row] = residual;
-                highest = highest.max(key(residual - no_rise[row], row as i32));
-                lowest = lowest.max(key(-residual - no_fall[row], row as i32));
+        for steps in 0..=stop.steps {
+            let last = (column(rising), column(falling), step as f32);
+            let (highest, lowest) = apply(last, &mut self.residuals, &self.no_rise, &self.no_fall);
+            rising = highest;
+            let top = self.residuals[rising] - self.no_rise[rising];
+            let bottom = self.residuals[lowest] + self.no_fall[lowest];
+            if f64::from(top - bottom) <= stop.gap || steps == stop.steps {
+                return;
             }
-            rising = row_of(highest);
-            let top = residuals[rising] - no_rise[rising];
-            if top - (residuals[row_of(lowest)] + no_fall[row_of(lowest)]) <= target {
+            let near = column(rising);
+            falling = best_partner(top, near, &self.residuals, &self.no_fall);
+            moved += usize::from(!self.moved[rising]) + usize::from(!self.moved[falling]);
+            if moved > stop.moved {
                 return;
             }
 
-            let near = column(rising);
-            let mut best = i32::MIN;
-            for row in 0..size {
-                let slope = top - residuals[row] - no_fall[row];
-                let gain = slope * slope.abs() / (1.0 - near[row] + FLAT).abs();
-                best = best.max(key(gain, row as i32));
-            }
-            falling = row_of(best);
-
-            let curvature = 2.0 * f64::from((1.0 - near[falling] + FLAT).abs());
-            let headroom = self.bounds[rising].1 - self.coefficients[rising];
-            let footroom = self.coefficients[falling] - self.bounds[falling].0;
-            let ideal = f64::from(top - residuals[falling]) / curvature;
-            step = ideal.min(headroom).min(footroom);
+            let curvature = 2.0 * f64::from(half_curvature(near[falling]));
+            let (high, low) = (self.bounds[rising].1, self.bounds[falling].0);
+            let (up, down) = (self.coefficients[rising], self.coefficients[falling]);
+            let ideal = f64::from(top - self.residuals[falling]) / curvature;
+            step = ideal.min(high - up).min(down - low);
             // A coefficient that reaches its bound is set to it, free of rounding.
-            self.coefficients[rising] = if step == headroom {
-                self.bounds[rising].1
-            } else {
-                self.coefficients[rising] + step
-            };
-            self.coefficients[falling] = if step == footroom {
-                self.bounds[falling].0
-            } else {
-                self.coefficients[falling] - step
-            };
-            for row in [rising, falling] {
-                (no_rise[row], no_fall[row]) = barriers(self.coefficients[row], self.bounds[row]);
-            }
+            self.set(rising, if step == high - up { high } else { up + step });
+            self.set(falling, if step == down - low { low } else { down - step });
+            (self.moved[rising], self.moved[falling]) = (true, true);
         }
     }
+}
+
+#[inline(always)]
+fn half_curvature(kernel: f32) -> f32 {
+    (1.0 - kernel).abs() + FLAT
+}
+
+/// Applies a step and finds the rows at the two ends of the gap, in one pass.
+#[inline(always)]
+fn apply(
+    (rose, fell, step): (&[f32], &[f32], f32),
+    residuals: &mut [f32],
+    no_rise: &[f32],
+    no_fall: &[f32],
+) -> (usize, usize) {
+    let size = residuals.len();
+    let (rose, fell, no_rise, no_fall) = (
+        &rose[..size],
+        &fell[..size],
+        &no_rise[..size],
+        &no_fall[..size],
+    );
+    let (mut highest, mut lowest) = (key::NONE, key::NONE);
+    for row in 0..size {
+        let residual = residuals[row] - step * (rose[row] - fell[row]);
+        residuals[row] = residual;
+        highest = highest.max(key::new(residual - no_rise[row], row as i32));
+        lowest = lowest.max(key::new(-residual - no_fall[row], row as i32));
+    }
+    (key::index(highest), key::index(lowest))
+}
+
+/// The row whose fall, with the top row's rise, lowers the objective most.
+#[inline(always)]
+fn best_partner(top: f32, near: &[f32], residuals: &[f32], no_fall: &[f32]) -> usize {
+    let size = residuals.len();
+    let (near, no_fall) = (&near[..size], &no_fall[..size]);
+    let mut best = key::NONE;
+    for row in 0..size {
+        let slope = top - residuals[row] - no_fall[row];
+        let gain = slope * slope.abs() / half_curvature(near[row]);
+        best = best.max(key::new(gain, row as i32));
+    }
+    key::index(best)
 }

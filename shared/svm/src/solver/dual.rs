@@ -43,10 +43,12 @@ impl Dual {
 
     pub fn freedom(&self, row: u32) -> Freedom {
         let (low, high) = self.bounds(row);
-        Freedom {
-            rise: self.coefficient(row) < high,
-            fall: self.coefficient(row) > low,
-        }
+        let coefficient = self.coefficient(row);
+        Freedom(u8::from(coefficient < high) | u8::from(coefficient > low) << 1)
+    }
+
+    pub fn freedoms(&self, rows: &[u32]) -> Vec<Freedom> {
+        rows.iter().map(|&row| self.freedom(row)).collect()
     }
 
     pub fn set(&mut self, row: u32, coefficient: f64) {
@@ -88,9 +90,22 @@ impl Dual {
     }
 }
 
-/// Which ways a coefficient can move.
+/// Which ways a coefficient can move. One byte, so that a scan over many vectorises.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Freedom {
-    pub rise: bool,
-    pub fall: bool,
+pub(super) struct Freedom(u8);
+
+impl Freedom {
+    #[inline(always)]
+    pub fn can_rise(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn can_fall(self) -> bool {
+        self.0 & 2 != 0
+    }
+
+    pub fn is_free(self) -> bool {
+        self.0 == 3
+    }
 }

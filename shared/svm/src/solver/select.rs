@@ -1,6 +1,7 @@
 //! Finds the gap and the worst violators among the active rows.
 
 use super::dual::Freedom;
+use super::key::{self, INDICES};
 
 /// The two ends of the gap. At the optimum `top <= bottom`, and the bias lies between them.
 #[derive(Debug, Clone, Copy)]
@@ -21,25 +22,14 @@ impl Gap {
     }
 }
 
-const INDEX_MASK: i64 = (1 << 31) - 1;
-
-/// Orders as `value` does, to about six digits; then the lower position wins.
-#[inline(always)]
-fn key(value: f64, position: usize) -> i64 {
-    let bits = value.to_bits() as i64;
-    let ordered = bits ^ ((bits >> 63) & i64::MAX);
-    (ordered | INDEX_MASK) ^ position as i64
-}
-
-fn position_of(key: i64) -> usize {
-    (!key & INDEX_MASK) as usize
-}
-
 /// The best rows to raise and to lower.
 pub(super) struct Violators {
     pub gap: Gap,
-    rising: Vec<i64>,
-    falling: Vec<i64>,
+    groups: usize,
+    /// For each end of the gap, the key of each group's worst row.
+    worst: [Vec<i32>; 2],
+    /// A row whose key is not above this lies inside the other end, so it has no partner.
+    thresholds: [i32; 2],
 }
 
 impl Violators {
@@ -47,70 +37,86 @@ impl Violators {
     /// pass, and nearly the same rows as a full sort. `centre` is about the middle of the gap.
     #[inline(always)]
     pub fn find(residuals: &[f64], freedoms: &[Freedom], groups: usize, centre: f64) -> Self {
-        let groups = groups.min(residuals.len()).max(1);
-        let mut rising = vec![i64::MIN; groups];
-        let mut falling = vec![i64::MIN; groups];
+        let groups = groups
+            .max(residuals.len().div_ceil(INDICES))
+            .min(residuals.len())
+            .max(1);
+        let mut worst = [vec![key::NONE; groups], vec![key::NONE; groups]];
         let stripes = residuals.chunks(groups).zip(freedoms.chunks(groups));
-        for (first, (residuals, freedoms)) in (0..).step_by(groups).zip(stripes) {
-            let count = residuals.len();
-            let (rising, falling) = (&mut rising[..count], &mut falling[..count]);
-            let freedoms = &freedoms[..count];
-            for at in 0..count {
-                let excess = residuals[at] - centre;
-                let rise = if freedoms[at].rise {
-                    key(excess, first + at)
-                } else {
-                    i64::MIN
-                };
-                let fall = if freedoms[at].fall {
-                    key(-excess, first + at)
-                } else {
-                    i64::MIN
-                };
-                rising[at] = rising[at].max(rise);
-                falling[at] = falling[at].max(fall);
-            }
+        for (stripe, (residuals, freedoms)) in (0..).zip(stripes) {
+            let [rising, falling] = &mut worst;
+            scan(residuals, freedoms, centre, stripe, rising, falling);
         }
-        let end = |keys: &[i64], none: f64| match keys.iter().copied().fold(i64::MIN, i64::max) {
-            i64::MIN => none,
-            key => residuals[position_of(key)],
+        let end = |keys: &[i32], none: f64| {
+            let best = keys.iter().copied().fold(key::NONE, i32::max);
+            let group = keys.iter().position(|&key| key == best && key != key::NONE);
+            group.map_or(none, |group| residuals[key::index(best) * groups + group])
         };
         let gap = Gap {
-            top: end(&rising, f64::NEG_INFINITY),
-            bottom: end(&falling, f64::INFINITY),
+            top: end(&worst[0], f64::NEG_INFINITY),
+            bottom: end(&worst[1], f64::INFINITY),
         };
-        for (keys, other_end) in [
-            (&mut rising, gap.bottom - centre),
-            (&mut falling, centre - gap.top),
-        ] {
-            // A row inside the other end of the gap has no partner.
-            let threshold = key(other_end, 0);
-            let mut kept = 0;
-            for at in 0..keys.len() {
-                keys[kept] = keys[at];
-                kept += usize::from(keys[at] > threshold);
-            }
-            keys.truncate(kept);
-        }
+        let thresholds = [gap.bottom - centre, centre - gap.top]
+            .map(|end| key::new(end as f32, INDICES as i32 - 1) - 1);
         Self {
             gap,
-            rising,
-            falling,
+            groups,
+            worst,
+            thresholds,
         }
     }
 
-    /// The positions of up to `size` rows, half from each end, ascending.
-    pub fn block(self, size: usize) -> Vec<usize> {
+    /// The positions of up to `size` rows, half from each end. A row may come twice.
+    pub fn block(&self, size: usize) -> Vec<usize> {
         let mut positions = Vec::with_capacity(size);
-        for mut keys in [self.rising, self.falling] {
-            if keys.len() > size / 2 {
-                keys.select_nth_unstable_by(size / 2, |left, right| right.cmp(left));
-                keys.truncate(size / 2);
+        for (keys, threshold) in self.worst.iter().zip(self.thresholds) {
+            // Worst first, and all distinct, so that no choice is left to the library's algorithm.
+            let mut ranked = vec![0; keys.len()];
+            let mut kept = 0;
+            for (group, &key) in (0..).zip(keys) {
+                ranked[kept] = i64::from(!key) << 32 | group;
+                kept += usize::from(key > threshold);
             }
-            positions.extend(keys.into_iter().map(position_of));
+            if kept > size / 2 {
+                ranked[..kept].select_nth_unstable(size / 2);
+            }
+            let groups = ranked[..kept.min(size / 2)]
+                .iter()
+                .map(|&rank| rank as u32 as usize);
+            positions.extend(groups.map(|group| key::index(keys[group]) * self.groups + group));
         }
-        positions.sort_unstable();
-        positions.dedup();
         positions
+    }
+}
+
+#[inline(always)]
+fn scan(
+    residuals: &[f64],
+    freedoms: &[Freedom],
+    centre: f64,
+    stripe: i32,
+    rising: &mut [i32],
+    falling: &mut [i32],
+) {
+    let count = residuals.len();
+    let (freedoms, rising, falling) = (
+        &freedoms[..count],
+        &mut rising[..count],
+        &mut falling[..count],
+    );
+    for at in 0..count {
+        let excess = (residuals[at] - centre) as f32;
+        let rise = if freedoms[at].can_rise() {
+            key::new(excess, stripe)
+        } else {
+            key::NONE
+        };
+        let fall = if freedoms[at].can_fall() {
+            key::new(-excess, stripe)
+        } else {
+            key::NONE
+        };
+        rising[at] = rising[at].max(rise);
+        falling[at] = falling[at].max(fall);
     }
 }
