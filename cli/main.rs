@@ -14,6 +14,7 @@ mod predict;
 mod progress;
 mod recipe_flags;
 mod run_display;
+mod serve;
 mod signals;
 mod status;
 mod task;
@@ -54,6 +55,7 @@ enum Command {
     Assemble(assemble::Args),
     Predict(predict::Args),
     Evaluate(evaluate::Args),
+    Serve(serve::Args),
     Inspect(inspect::Args),
     Export(export::Args),
     Completions(completions::Args),
@@ -71,6 +73,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Assemble(args) => assemble::run(args),
         Command::Predict(args) => predict::run(args),
         Command::Evaluate(args) => evaluate::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Export(args) => export::run(args),
         Command::Completions(args) => completions::run(args),

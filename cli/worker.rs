@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{io, process, thread};
 
+use anyhow::Context;
 use clap::builder::RangedU64ValueParser;
+use ensemble::Model;
 use worker::{Ending, Limits, Options};
 
 /// Compute tasks for a run, until it ends
@@ -35,6 +37,11 @@ pub struct Args {
     /// Started by a coordinator: exit when stdin closes
     #[arg(long, hide = true)]
     local: bool,
+    /// When the run ends, fetch its model and serve it at HOST:PORT, as `psrsm serve` does
+    #[arg(long, value_name = "ADDR", value_parser = crate::serve::parse_address)]
+    serve: Option<SocketAddr>,
+    #[command(flatten)]
+    serving: crate::serve::Serving,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -54,17 +61,25 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             }
         }
     };
+    let server = args.serve.map(|address| args.serving.bind(address));
+    let server = server.transpose()?;
     let options = Options {
         access: args.join,
         address: args.address,
         limits,
         patience: args.patience,
         health: args.health,
-        wants_model: false,
+        wants_model: server.is_some(),
     };
-    match worker::join(options, crate::signals::stop())? {
-        Ending::Finished { .. } => tracing::info!("the run has finished"),
-        Ending::Stopped => tracing::info!("left the run"),
+    match (worker::join(options, crate::signals::stop())?, server) {
+        (Ending::Finished { model }, Some(server)) => {
+            let bytes = model.context(
+                "the run ended without sending a model; serve its file with `psrsm serve`",
+            )?;
+            server.serve_model(Model::from_bytes("the coordinator's model", bytes)?)?;
+        }
+        (Ending::Finished { .. }, None) => tracing::info!("the run has finished"),
+        (Ending::Stopped, _) => tracing::info!("left the run"),
     }
     Ok(())
 }

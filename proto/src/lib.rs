@@ -2,6 +2,7 @@
 
 mod access;
 pub mod health;
+pub mod inference;
 pub mod training;
 
 pub use access::{Access, Credentials};

@@ -8,6 +8,7 @@ mod dial;
 mod jobs;
 mod limits;
 mod membership;
+pub mod serve;
 mod session;
 
 pub use limits::Limits;

@@ -105,7 +105,8 @@ impl Container {
         Self::verify(path, bytes.into(), format)
     }
 
-    fn verify(path: &Path, bytes: Bytes, format: &Format) -> Result<Self, Error> {
+    /// `path` only names the bytes in errors.
+    pub fn verify(path: &Path, bytes: Bytes, format: &Format) -> Result<Self, Error> {
         let refuse = |cause: &str| Err(Error::model(path, cause));
         let Some(rest) = bytes.strip_prefix(&format.magic) else {
             return refuse(&format!("not a psrsm {}", format.name));

@@ -7,7 +7,7 @@
 //! blueprint.tasks()                        one MemberTask per (bin, subspace)
 //! task.train(&table, &monitor)?            a Member; task.check(&table, bytes)? vets one
 //! assemble(&blueprint, path, ..)?          the model file
-//! Model::open(path)?.predict(&chains)?     or .predict_each(..) to stream
+//! Model::open(path)?.predict(&chains)?     with batches(..) to stream
 //! ```
 
 mod bins;

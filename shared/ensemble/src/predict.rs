@@ -13,7 +13,7 @@ use crate::{
     vote::{Span, favour, first_best},
 };
 
-/// Residues that `predict_each` gathers before it predicts. Each batch reads the support vectors
+/// Residues in a batch. Each batch reads the support vectors
 /// of its bins afresh, which at this size costs a few percent.
 const BATCH: usize = 32_768;
 
@@ -113,23 +113,9 @@ impl Model {
         let pairs = queries.par_iter().zip(&votes);
         Ok(pairs.map(|(q, t)| self.conclude(q, t)).collect())
     }
-
-    /// Predicts a stream of any length in bounded memory, and hands the results over in order.
-    pub fn predict_each<E: From<Error>>(
-        &self,
-        chains: impl IntoIterator<Item = Result<Chain, E>>,
-        mut each: impl FnMut(Chain, Prediction) -> Result<(), E>,
-    ) -> Result<(), E> {
-        for batch in batches(chains) {
-            let batch = batch?;
-            let predictions = self.predict(&batch)?;
-            (batch.into_iter().zip(predictions)).try_for_each(|(chain, p)| each(chain, p))?;
-        }
-        Ok(())
-    }
 }
 
-/// Groups a stream of chains into batches of a good size for `Model::predict`.
+/// Groups a stream of any length into batches for `Model::predict`, which bounds its memory.
 pub fn batches<E>(
     chains: impl IntoIterator<Item = Result<Chain, E>>,
 ) -> impl Iterator<Item = Result<Vec<Chain>, E>> {

@@ -35,9 +35,17 @@ impl Model {
     /// Copies the file into memory and decodes every bin: for a server, whose file may be
     /// overwritten while it runs.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let model = Self::new(Container::read(path, &FORMAT)?)?;
-        (0..model.ensembles.len()).try_for_each(|bin| model.ensemble(bin).map(drop))?;
-        Ok(model)
+        Self::new(Container::read(path, &FORMAT)?)?.decoded()
+    }
+
+    /// As `load`, from a file's bytes. `origin` names them in errors.
+    pub fn from_bytes(origin: &str, bytes: bytes::Bytes) -> Result<Self, Error> {
+        Self::new(Container::verify(origin.as_ref(), bytes, &FORMAT)?)?.decoded()
+    }
+
+    fn decoded(self) -> Result<Self, Error> {
+        (0..self.ensembles.len()).try_for_each(|bin| self.ensemble(bin).map(drop))?;
+        Ok(self)
     }
 
     fn new(file: Container) -> Result<Self, Error> {

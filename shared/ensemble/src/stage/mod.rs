@@ -6,7 +6,6 @@ mod held_out;
 mod inputs;
 
 use network::{Network, Shape};
-use rayon::prelude::*;
 
 use crate::{Recipe, STATES, SecondStage, Votes};
 use inputs::Inputs;
@@ -79,6 +78,6 @@ impl Stage {
             }
             mean
         };
-        (0..votes.len()).into_par_iter().map(at).collect()
+        (0..votes.len()).map(at).collect()
     }
 }

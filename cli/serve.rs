@@ -1,0 +1,92 @@
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::value_parser;
+use worker::serve::{Limits, Options, Server, Token};
+
+/// Serve a model over gRPC, HTTP and a web page, all on one port
+///
+/// A new model at the same path is taken up without a restart. SIGTERM or Ctrl-C stops the server
+/// once the requests under way are answered.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  psrsm serve -m model.psrsm
+  curl --data-binary @query.pssm 'http://127.0.0.1:8080/v1/predict?format=horiz'
+  psrsm serve -m model.psrsm --listen 0.0.0.0:8443 --token-file token \\
+      --tls-cert cert.pem --tls-key key.pem")]
+pub struct Args {
+    /// A model from `psrsm train`
+    #[arg(short, long)]
+    model: PathBuf,
+    /// Any address but loopback needs a token; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    #[arg(value_parser = parse_address)]
+    listen: SocketAddr,
+    #[command(flatten)]
+    serving: Serving,
+}
+
+/// Shared with `psrsm worker --serve`.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Serving")]
+pub struct Serving {
+    /// Holds the token that clients must send [default: $PSRSM_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Serve over TLS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The largest HTTP body or gRPC message
+    #[arg(long, value_name = "BYTES", default_value_t = 8 << 20)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    max_body: u32,
+    /// The longest chain
+    #[arg(long, value_name = "RESIDUES", default_value_t = 40_000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=protein::MAX_RESIDUES as i64))]
+    max_chain: u32,
+    /// The most residues in the queue, besides short requests
+    #[arg(long, value_name = "RESIDUES", default_value_t = 200_000)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    max_queue: u32,
+    /// The most requests and streams under way
+    #[arg(long, value_name = "N", default_value_t = 128)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    max_requests: u32,
+    /// How long the requests under way get to finish after SIGTERM
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    drain: u32,
+}
+
+impl Serving {
+    pub fn bind(self, address: SocketAddr) -> Result<Server> {
+        Server::bind(Options {
+            address,
+            token: Token::find(self.token_file.as_deref())?,
+            tls: self.tls_cert.zip(self.tls_key),
+            limits: Limits {
+                body_bytes: self.max_body as usize,
+                chain_residues: self.max_chain as usize,
+                request_residues: protein::MAX_RESIDUES,
+                queue_residues: self.max_queue as usize,
+                requests: self.max_requests as usize,
+            },
+            drain: Duration::from_secs(self.drain.into()),
+        })
+    }
+}
+
+/// Of a name's addresses, IPv4 is the one that every client tries.
+pub fn parse_address(text: &str) -> Result<SocketAddr> {
+    let found = text.to_socket_addrs().ok();
+    (found.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6)))
+        .context("expected HOST:PORT, such as 127.0.0.1:8080")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    args.serving.bind(args.listen)?.serve_file(args.model)
+}

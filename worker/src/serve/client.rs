@@ -1,0 +1,129 @@
+//! A blocking client of the gRPC interface, for `psrsm predict --server`.
+
+use std::{
+    fs,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use prost::Message;
+use protein::{Chain, Prediction};
+use proto::inference::{
+    self as messages, ModelInfoRequest, PredictRequest, PredictResponse,
+    inference_client::InferenceClient,
+};
+use tokio::runtime::Runtime;
+use tonic::{
+    Code, Request, Status,
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
+};
+
+use super::token::Token;
+
+/// How long a busy or restarting server is asked again.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Client {
+    url: String,
+    token: Option<Token>,
+    stub: InferenceClient<Channel>,
+    limits: messages::Limits,
+    runtime: Runtime,
+}
+
+impl Client {
+    /// An `https` server is checked against `authority`, a PEM file, or else the system's roots.
+    pub fn connect(url: &str, token: Option<Token>, authority: Option<&Path>) -> Result<Self> {
+        let scheme = if url.contains("://") { "" } else { "http://" };
+        let url = format!("{scheme}{url}");
+        let mut endpoint = (Endpoint::from_shared(url.clone()))
+            .with_context(|| format!("{url} is not a URL"))?
+            .connect_timeout(Duration::from_secs(10))
+            .http2_keep_alive_interval(Duration::from_secs(30));
+        if endpoint.uri().scheme_str() == Some("https") {
+            endpoint = endpoint.tls_config(trust(authority)?)?;
+        } else {
+            ensure!(authority.is_none(), "--ca-cert needs an https:// URL");
+        }
+        let runtime = Runtime::new()?;
+        let channel = (runtime.block_on(endpoint.connect()))
+            .map_err(|error| anyhow!("{}", anyhow!(error).root_cause()))
+            .with_context(|| format!("cannot connect to {url}"))?;
+        let mut client = Self {
+            stub: InferenceClient::new(channel).max_decoding_message_size(64 << 20),
+            limits: Default::default(),
+            url,
+            token,
+            runtime,
+        };
+        let request = client.request(ModelInfoRequest {})?;
+        let info = client.runtime.block_on(client.stub.get_model_info(request));
+        let info = info.map_err(|status| client.explain(&status))?;
+        client.limits = info.into_inner().limits.unwrap_or_default();
+        Ok(client)
+    }
+
+    /// A prediction per chain, from as few requests as the server's limits allow.
+    pub fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>> {
+        let request = PredictRequest {
+            chains: chains.iter().map(Into::into).collect(),
+            file: None,
+        };
+        let residues: usize = chains.iter().map(Chain::len).sum();
+        let fits = residues as u64 <= self.limits.request_residues
+            && request.encoded_len() as u64 <= self.limits.body_bytes;
+        if !fits && chains.len() > 1 {
+            let (first, second) = chains.split_at(chains.len() / 2);
+            return Ok([self.predict(first)?, self.predict(second)?].concat());
+        }
+        let answers = self.send(&request)?.chains;
+        let predictions = answers.iter().zip(chains).map(|(a, chain)| a.of(chain));
+        (predictions.collect::<Option<Vec<_>>>())
+            .filter(|predictions| predictions.len() == chains.len())
+            .with_context(|| format!("{} answered for other chains", self.url))
+    }
+
+    fn send(&self, message: &PredictRequest) -> Result<PredictResponse> {
+        let (started, mut pause) = (Instant::now(), Duration::from_millis(100));
+        loop {
+            let request = self.request(message.clone())?;
+            match self.runtime.block_on(self.stub.clone().predict(request)) {
+                Ok(response) => return Ok(response.into_inner()),
+                Err(status)
+                    if status.code() == Code::Unavailable && started.elapsed() < PATIENCE =>
+                {
+                    tracing::info!("{}; waiting", self.explain(&status));
+                    std::thread::sleep(pause);
+                    pause = (2 * pause).min(Duration::from_secs(10));
+                }
+                Err(status) => return Err(self.explain(&status)),
+            }
+        }
+    }
+
+    fn request<T>(&self, message: T) -> Result<Request<T>> {
+        let mut request = Request::new(message);
+        if let Some(token) = &self.token {
+            (request.metadata_mut()).insert("authorization", token.header().parse()?);
+        }
+        Ok(request)
+    }
+
+    fn explain(&self, status: &Status) -> anyhow::Error {
+        let cause = match (status.code(), &self.token) {
+            (Code::Unauthenticated, None) => "it needs a token: give --token-file or PSRSM_TOKEN",
+            (Code::Unauthenticated, Some(_)) => "it refused the token",
+            _ => status.message(),
+        };
+        anyhow!("{}: {cause}", self.url)
+    }
+}
+
+fn trust(authority: Option<&Path>) -> Result<ClientTlsConfig> {
+    let Some(path) = authority else {
+        return Ok(ClientTlsConfig::new().with_native_roots());
+    };
+    let pem = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
+}

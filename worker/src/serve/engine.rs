@@ -1,0 +1,148 @@
+//! From a request's chains to their predictions, whichever protocol brought them.
+
+use std::sync::{Arc, RwLock, mpsc};
+
+use ensemble::Model;
+use protein::{Chain, Prediction};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    limits::Limits,
+    metrics::Metrics,
+    queue::{Job, Queue, TURN},
+    refusal::Refusal,
+};
+
+/// Requests decoded at once. Decoding can take several times a body's size in memory.
+const DECODERS: usize = 4;
+
+pub struct Engine {
+    pub limits: Limits,
+    pub metrics: Metrics,
+    pub draining: CancellationToken,
+    model: RwLock<Arc<Model>>,
+    slots: Arc<Semaphore>,
+    decoders: Arc<Semaphore>,
+    room: Semaphore,
+    jobs: mpsc::Sender<Job>,
+}
+
+/// One of `Limits::requests`, given back when its last clone is dropped.
+#[derive(Clone)]
+pub struct Slot {
+    _permit: Arc<OwnedSemaphorePermit>,
+}
+
+/// What a request does when the queue has no room for it.
+#[derive(Clone, Copy)]
+pub enum WhenFull {
+    Refuse,
+    Wait,
+}
+
+pub struct Answer {
+    /// The one that was current when the request came.
+    pub model: Arc<Model>,
+    pub chains: Vec<(Chain, Prediction)>,
+}
+
+impl Engine {
+    /// Nothing is predicted until the queue runs.
+    pub fn new(model: Model, limits: Limits) -> (Arc<Self>, Queue) {
+        let (metrics, (jobs, arrivals)) = (Metrics::new(), mpsc::channel());
+        let queue = Queue::new(arrivals, metrics.work.clone());
+        let engine = Self {
+            limits,
+            metrics,
+            draining: CancellationToken::new(),
+            model: RwLock::new(Arc::new(model)),
+            slots: Arc::new(Semaphore::new(limits.requests)),
+            decoders: Arc::new(Semaphore::new(DECODERS)),
+            room: Semaphore::new(limits.queue_residues),
+            jobs,
+        };
+        (Arc::new(engine), queue)
+    }
+
+    pub fn model(&self) -> Arc<Model> {
+        self.model.read().expect("no holder panics").clone()
+    }
+
+    /// Requests under way finish on the model that they started with.
+    pub fn replace(&self, model: Model) {
+        *self.model.write().expect("no holder panics") = Arc::new(model);
+    }
+
+    pub fn slot(&self) -> Result<Slot, Refusal> {
+        let permit = self.slots.clone().try_acquire_owned();
+        let _permit = Arc::new(permit.map_err(|_| Refusal::Busy)?);
+        Ok(Slot { _permit })
+    }
+
+    pub fn requests_under_way(&self) -> usize {
+        self.limits.requests - self.slots.available_permits()
+    }
+
+    /// `decode` gets the chains out of the request, and `encode` makes the response; both run off
+    /// the async threads. Dropping the future stops the computing.
+    pub async fn predict<R: Send + 'static>(
+        &self,
+        when_full: WhenFull,
+        decode: impl FnOnce(&Limits, &Model) -> Result<Vec<Chain>, Refusal> + Send + 'static,
+        encode: impl FnOnce(Answer) -> Result<R, Refusal> + Send + 'static,
+    ) -> Result<R, Refusal> {
+        let (model, limits) = (self.model(), self.limits);
+        let decoder = self.decoders.clone().acquire_owned().await;
+        let (model, chains) = blocking(move || {
+            let _decoder = decoder;
+            decode(&limits, &model).map(|chains| (model, chains))
+        })
+        .await?;
+        let _room = (self.room_for(chains.iter().map(Chain::len).sum(), when_full)).await?;
+
+        let abandoned = CancellationToken::new();
+        let _on_drop = abandoned.clone().drop_guard();
+        let (model, chains, queries) = blocking(move || {
+            let wanted = chains.iter().take_while(|_| !abandoned.is_cancelled());
+            let queries = wanted.map(|c| model.query(c)).collect::<Result<_, _>>()?;
+            Ok((model, chains, queries))
+        })
+        .await?;
+
+        let (job, voted) = Job::new(model.clone(), queries);
+        self.jobs.send(job).map_err(Refusal::failed)?;
+        let voted = voted.await.map_err(Refusal::failed)??;
+        blocking(move || {
+            let predictions = (voted.iter()).map(|(query, votes)| model.conclude(query, votes));
+            let chains = chains.into_iter().zip(predictions).collect();
+            encode(Answer { model, chains })
+        })
+        .await
+    }
+
+    /// A request that fits in one turn needs no room, so long ones cannot crowd it out. The slots
+    /// bound how many of those there are.
+    async fn room_for(
+        &self,
+        residues: usize,
+        when_full: WhenFull,
+    ) -> Result<Option<SemaphorePermit<'_>>, Refusal> {
+        if residues <= TURN {
+            return Ok(None);
+        }
+        // A request larger than the whole queue runs when it has the queue to itself.
+        let needed = residues.min(self.limits.queue_residues) as u32;
+        let room = match when_full {
+            WhenFull::Refuse => self.room.try_acquire_many(needed).ok(),
+            WhenFull::Wait => self.room.acquire_many(needed).await.ok(),
+        };
+        room.map(Some).ok_or(Refusal::Busy)
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    (tokio::task::spawn_blocking(work).await).map_err(Refusal::failed)?
+}

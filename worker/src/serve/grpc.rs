@@ -1,0 +1,174 @@
+//! The gRPC interface, with health and reflection.
+
+use std::{future::ready, sync::Arc};
+
+use axum::{Router, http::HeaderMap, http::header, response::IntoResponse};
+use ensemble::Model;
+use futures_util::{StreamExt, stream, stream::BoxStream};
+use protein::input;
+use proto::inference::{
+    self as messages, ModelInfo, ModelInfoRequest, PredictRequest, PredictResponse,
+    inference_server::{Inference, InferenceServer, SERVICE_NAME},
+};
+use tonic::{Code, Request, Response, Status, Streaming, service::Routes};
+use tonic_health::ServingStatus;
+
+use super::{
+    engine::{Answer, Engine, Slot, WhenFull},
+    limits::Limits,
+    metrics::Protocol,
+    refusal::Refusal,
+};
+
+/// The start of both methods that predict.
+pub const PREDICT: &str = "/psrsm.inference.v1.Inference/Predict";
+pub const HEALTH: &str = "/grpc.health.v1.Health/";
+
+/// Requests of one stream under way at once, so that a stream of single chains is batched too.
+const PIPELINE: usize = 16;
+
+/// Adds the gRPC services to `router`.
+pub async fn routes(engine: Arc<Engine>, router: Router) -> anyhow::Result<Router> {
+    let (mut reporter, health) = tonic_health::server::health_reporter();
+    (reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving)).await;
+    let draining = engine.draining.clone();
+    tokio::spawn(async move {
+        draining.cancelled().await;
+        for service in ["", SERVICE_NAME] {
+            (reporter.set_service_status(service, ServingStatus::NotServing)).await;
+            // This ends the watchers' streams, which would hold up the stop.
+            reporter.clear_service_status(service).await;
+        }
+    });
+
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(messages::DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let most = engine.limits.body_bytes;
+    let routes = Routes::from(router)
+        .add_service(InferenceServer::new(Service(engine)).max_decoding_message_size(most))
+        .add_service(health)
+        .add_service(reflection().build_v1()?)
+        // Python's reflection client knows only this one.
+        .add_service(reflection().build_v1alpha()?);
+    let unknown = async |headers: HeaderMap| match is_grpc(&headers) {
+        true => Status::unimplemented("no such service").into_http(),
+        false => Refusal::NotFound.into_response(),
+    };
+    Ok(routes.into_axum_router().fallback(unknown))
+}
+
+pub fn is_grpc(headers: &HeaderMap) -> bool {
+    let media = headers.get(header::CONTENT_TYPE);
+    media.is_some_and(|media| media.as_bytes().starts_with(b"application/grpc"))
+}
+
+/// tonic refuses a message that is too large as OUT_OF_RANGE. Other gRPC servers, and our other
+/// limits, say RESOURCE_EXHAUSTED.
+fn usual_code(code: Code) -> Code {
+    match code {
+        Code::OutOfRange => Code::ResourceExhausted,
+        other => other,
+    }
+}
+
+pub fn with_usual_code(mut response: axum::response::Response) -> axum::response::Response {
+    if let Some(value) = response.headers_mut().get_mut(Status::GRPC_STATUS) {
+        *value = i32::from(usual_code(Code::from_bytes(value.as_bytes()))).into();
+    }
+    response
+}
+
+struct Service(Arc<Engine>);
+
+#[tonic::async_trait]
+impl Inference for Service {
+    async fn predict(
+        &self,
+        request: Request<PredictRequest>,
+    ) -> Result<Response<PredictResponse>, Status> {
+        let response = predict(&self.0, request.into_inner(), WhenFull::Refuse).await;
+        response.map(Response::new)
+    }
+
+    type PredictStreamStream = BoxStream<'static, Result<PredictResponse, Status>>;
+
+    async fn predict_stream(
+        &self,
+        request: Request<Streaming<PredictRequest>>,
+    ) -> Result<Response<Self::PredictStreamStream>, Status> {
+        let engine = self.0.clone();
+        let slot = request.extensions().get::<Slot>().cloned();
+        // When the server stops, a stream that has more to send is told so after the answers that
+        // it is owed.
+        let stopping = engine.draining.clone().cancelled_owned();
+        let requests = request.into_inner().map(Some).chain(stream::iter([None]));
+        let requests = (requests.take_until(stopping))
+            .chain(stream::iter([Some(Err(Refusal::Stopping.into()))]))
+            .scan((), |(), request| ready(request));
+        let responses = requests.map(move |request| {
+            let (engine, _slot) = (engine.clone(), &slot);
+            let request = request.map_err(|s| Status::new(usual_code(s.code()), s.message()));
+            async move { predict(&engine, request?, WhenFull::Wait).await }
+        });
+        Ok(Response::new(responses.buffered(PIPELINE).boxed()))
+    }
+
+    async fn get_model_info(
+        &self,
+        _: Request<ModelInfoRequest>,
+    ) -> Result<Response<ModelInfo>, Status> {
+        let (model, limits) = (self.0.model(), self.0.limits);
+        let outline = model.outline();
+        Ok(Response::new(ModelInfo {
+            checksum: model.checksum().to_string(),
+            recipe: outline.recipe.to_toml(),
+            seed: outline.seed,
+            corpus_hash: outline.corpus.hash.to_string(),
+            training_chains: outline.corpus.chains as u64,
+            training_residues: outline.corpus.residues as u64,
+            bins: outline.bins.iter().map(|bin| bin.name.clone()).collect(),
+            members: model.members().len() as u64,
+            limits: Some(messages::Limits {
+                body_bytes: limits.body_bytes as u64,
+                chain_residues: limits.chain_residues as u64,
+                request_residues: limits.request_residues as u64,
+                queue_residues: limits.queue_residues as u64,
+                requests: limits.requests as u64,
+            }),
+        }))
+    }
+}
+
+async fn predict(
+    engine: &Engine,
+    request: PredictRequest,
+    when_full: WhenFull,
+) -> Result<PredictResponse, Status> {
+    let decode = move |limits: &Limits, model: &Model| {
+        let filed = request.file.as_ref().map(|file| {
+            let name = if file.name.is_empty() {
+                "query"
+            } else {
+                &file.name
+            };
+            input::from_bytes(name, &file.content, limits.text_bytes())
+        });
+        let listed = request.chains.into_iter().map(TryInto::try_into);
+        limits.collect(
+            model,
+            listed.chain(filed.transpose()?.into_iter().flatten()),
+        )
+    };
+    let encode = |answer: Answer| {
+        let chains = answer.chains.iter();
+        Ok(PredictResponse {
+            chains: (chains.map(|(chain, p)| messages::Prediction::new(chain, p))).collect(),
+            model: answer.model.checksum().to_string(),
+        })
+    };
+    let prediction = engine.predict(when_full, decode, encode);
+    Ok(engine.metrics.watch(Protocol::Grpc, prediction).await?)
+}

@@ -1,0 +1,163 @@
+//! The inference service: gRPC, HTTP and a web page on one port, in front of one queue.
+//!
+//! A request passes the `guard`, is decoded by `http` or `grpc`, and is admitted by the `engine`,
+//! whose `queue` shares the processors among all requests a slice at a time.
+
+mod client;
+mod engine;
+mod grpc;
+mod guard;
+mod http;
+mod limits;
+mod metrics;
+mod page;
+mod queue;
+mod refusal;
+mod reload;
+mod tls;
+mod token;
+
+use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use ensemble::Model;
+use futures_util::FutureExt;
+use tokio::{
+    net::TcpSocket,
+    signal::unix::{SignalKind, signal},
+};
+use tokio_rustls::TlsAcceptor;
+use tonic::transport::server::TcpIncoming;
+use tracing::{info, warn};
+
+use engine::Engine;
+use guard::Guard;
+
+pub use client::Client;
+pub use limits::Limits;
+pub use token::Token;
+
+pub struct Options {
+    pub address: SocketAddr,
+    pub token: Option<Token>,
+    /// PEM files of the certificate chain and of its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    pub limits: Limits,
+    /// How long the requests under way get to finish after SIGTERM.
+    pub drain: Duration,
+}
+
+/// Holds its address but refuses connections until it runs, so that a worker learns of bad options
+/// before it trains and not after.
+pub struct Server {
+    socket: TcpSocket,
+    tls: Option<TlsAcceptor>,
+    options: Options,
+}
+
+impl Server {
+    pub fn bind(options: Options) -> Result<Self> {
+        let address = options.address;
+        let exposed = !address.ip().to_canonical().is_loopback();
+        ensure!(
+            !exposed || options.token.is_some(),
+            "{address} is open to other machines, so it needs a token: \
+             give --token-file or set PSRSM_TOKEN"
+        );
+        let tls = options.tls.as_ref().map(|(c, key)| tls::acceptor(c, key));
+        let tls = tls.transpose()?;
+        if exposed && tls.is_none() {
+            warn!("without --tls-cert, the token and the sequences cross the network unencrypted");
+        }
+        let bind = || -> std::io::Result<_> {
+            let socket = match address {
+                SocketAddr::V4(_) => TcpSocket::new_v4()?,
+                SocketAddr::V6(_) => TcpSocket::new_v6()?,
+            };
+            socket.set_reuseaddr(true)?;
+            socket.bind(address).map(|()| socket)
+        };
+        Ok(Self {
+            socket: bind().with_context(|| format!("cannot listen on {address}"))?,
+            tls,
+            options,
+        })
+    }
+
+    /// Serves the model in a file, and each later one at that path, until SIGTERM or Ctrl-C.
+    pub fn serve_file(self, path: PathBuf) -> Result<()> {
+        let mut file = reload::ModelFile::new(path);
+        self.run(file.load()?, Some(file))
+    }
+
+    /// Serves one model until SIGTERM or Ctrl-C.
+    pub fn serve_model(self, model: Model) -> Result<()> {
+        self.run(model, None)
+    }
+
+    fn run(self, model: Model, file: Option<reload::ModelFile>) -> Result<()> {
+        svm::Isa::current()?;
+        let runtime = tokio::runtime::Runtime::new()?;
+        let (engine, queue) = Engine::new(model, self.options.limits);
+        if let Some(file) = file {
+            runtime.spawn(file.watch(engine.clone()));
+        }
+        let queue = runtime.spawn_blocking(move || queue.run());
+        let outcome = runtime.block_on(async {
+            tokio::select! {
+                outcome = self.answer(engine) => outcome,
+                _ = queue => bail!("the prediction thread failed"),
+            }
+        });
+        runtime.shutdown_background();
+        outcome
+    }
+
+    async fn answer(self, engine: Arc<Engine>) -> Result<()> {
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut stop = async || {
+            tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
+        };
+
+        let guard = Arc::new(Guard::new(engine.clone(), self.options.token));
+        let routes = grpc::routes(engine.clone(), http::router(engine.clone())).await?;
+        let routes = routes.layer(axum::middleware::from_fn_with_state(guard, guard::check));
+        let server = tonic::transport::Server::builder()
+            .accept_http1(true)
+            .http2_keepalive_interval(Some(Duration::from_secs(30)))
+            .add_routes(routes.into());
+
+        let listener = (self.socket.listen(1024))
+            .with_context(|| format!("cannot listen on {}", self.options.address))?;
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
+        let (address, model) = (listener.local_addr()?, engine.model().checksum());
+        info!(
+            "serving model {:.12} on {scheme}://{address}",
+            model.to_string()
+        );
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let draining = engine.draining.cancelled();
+        let mut serving = match self.tls {
+            Some(acceptor) => server
+                .serve_with_incoming_shutdown(tls::accept(acceptor, incoming), draining)
+                .boxed(),
+            None => (server.serve_with_incoming_shutdown(incoming, draining)).boxed(),
+        };
+
+        tokio::select! {
+            outcome = &mut serving => return Ok(outcome?),
+            () = stop() => (),
+        }
+        info!("stopping when the requests under way are answered");
+        engine.draining.cancel();
+        tokio::select! {
+            outcome = serving => return Ok(outcome?),
+            () = stop() => (),
+            () = tokio::time::sleep(self.options.drain) => (),
+        }
+        let cut = engine.requests_under_way();
+        ensure!(cut == 0, "stopped with {cut} requests unanswered");
+        Ok(())
+    }
+}
