@@ -1,5 +1,10 @@
 //! Black-box tests of the real binary. One target, so that they link once.
 
+mod evaluate;
+mod export;
 #[allow(dead_code)]
 mod harness;
+mod models;
+mod predict;
+mod serving;
 mod usage;

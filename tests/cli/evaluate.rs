@@ -1,0 +1,96 @@
+//! `psrsm evaluate` and `psrsm inspect`.
+
+use serde_json::Value;
+
+use crate::models::{self, chain, corpus, examples, sandbox, words};
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn scores_are_those_of_what_predict_prints() {
+    let sandbox = sandbox();
+    let predicted = sandbox.run(&words("predict -m model test.gz -f json"));
+    let (predicted, mut counts) = (predicted.json(), Vec::new());
+    for (index, chain) in examples("test").iter().enumerate() {
+        let states = predicted["chains"][index]["ss"].as_str().unwrap().chars();
+        let pairs = chain.labels().unwrap().states().zip(states);
+        let right: Vec<_> = pairs.filter_map(|(l, s)| Some(l?.letter() == s)).collect();
+        let correct = right.iter().filter(|&&right| right).count();
+        counts.push((correct as f64, right.len() as f64));
+    }
+    let residues: f64 = counts.iter().map(|count| count.1).sum();
+    let q3 = 100.0 * counts.iter().map(|count| count.0).sum::<f64>() / residues;
+    let mean_q3 = counts.iter().map(|(c, n)| 100.0 * c / n).sum::<f64>() / counts.len() as f64;
+
+    let command = words("evaluate -m model test.gz --json --cross-bins");
+    let scores = sandbox.run(&command).json();
+    assert!(q3 > 50.0 && (number(&scores["q3"]) - q3).abs() < 1e-9);
+    assert!((number(&scores["mean_q3"]) - mean_q3).abs() < 1e-9);
+    assert_eq!(number(&scores["residues"]), residues);
+    assert_eq!(scores["chains"], counts.len());
+    assert!((20.0..100.0).contains(&number(&scores["sov99"])));
+    let interval = &scores["intervals"]["q3"];
+    assert!((number(&interval[0])..number(&interval[1])).contains(&q3));
+
+    let (crossed, bins) = (&scores["cross_bins"], scores["per_bin"].as_array().unwrap());
+    for (index, bin) in bins.iter().enumerate() {
+        assert_eq!(crossed[index][index], bin["q3"]);
+    }
+    assert_ne!(crossed[0], crossed[5]);
+
+    let text = sandbox.run(&words("evaluate -m model test.gz --per-chain"));
+    let text = &text.succeeds().stdout;
+    assert!(text.contains(&format!("{q3:.2}")) && text.contains(examples("test")[0].id()));
+}
+
+#[test]
+fn chains_need_labels() {
+    let sandbox = sandbox();
+    let evaluate = |chains| sandbox.run_with_stdin(&words("evaluate -m model - --json"), chains);
+    let unknown = chain("unknown", 3).with_labels("???").unwrap();
+    let scores = evaluate(corpus(&[unknown.clone(), chain("known", 40)])).json();
+    assert!(scores["chains"] == 1 && scores["intervals"].is_null());
+    evaluate(corpus(&[unknown])).fails_with("no residue has a label");
+    let bare = corpus(&[chain("a", 5)]) + r#"{"id": "b", "seq": "M"}"#;
+    evaluate(bare).fails_with("line 2, chain b: has no labels");
+}
+
+#[test]
+fn the_report_stands_alone_and_keeps_ids_as_text() {
+    let sandbox = sandbox();
+    let chains = [chain("<script>x</script>", 30), chain("long", 1500)];
+    sandbox.write("<i>", corpus(&chains));
+    let command = words("evaluate -m model <i> --json --report report.html");
+    let q3 = number(&sandbox.run(&command).json()["q3"]);
+    let page = String::from_utf8(sandbox.read("report.html")).unwrap();
+    for wanted in [&format!(">{q3:.1}<"), "&lt;script&gt;", "Confusion matrix"] {
+        assert!(page.contains(wanted), "{wanted}");
+    }
+    for unwanted in ["<script", "<i>", "src=", "href=\"http", "url(", "NaN"] {
+        assert!(!page.contains(unwanted), "{unwanted}");
+    }
+}
+
+#[test]
+fn inspect_lists_the_members_and_gives_a_recipe_that_remakes_the_model() {
+    let sandbox = sandbox();
+    let description = sandbox.run(&words("inspect model --json")).json();
+    let members = description["members"].as_array().unwrap();
+    assert_eq!(members.len(), 6 * 4);
+    for (index, member) in members.iter().enumerate() {
+        assert_eq!(member["bin"], index / 4);
+        assert_eq!(member["features"].as_array().unwrap().len(), 160);
+        assert!((1.0..=number(&member["samples"])).contains(&number(&member["support_vectors"])));
+        assert!(number(&member["gap"]) <= 1e-3);
+    }
+    let text = sandbox.run(&words("inspect model"));
+    let corpus = description["corpus"]["hash"].as_str().unwrap();
+    assert!(text.succeeds().stdout.contains(corpus));
+
+    let recipe = sandbox.run(&words("inspect model --recipe"));
+    sandbox.write("recipe.toml", &recipe.succeeds().stdout);
+    let path = sandbox.path("recipe.toml");
+    assert!(models::train(&["--recipe", path.to_str().unwrap()]) == sandbox.read("model"));
+}
