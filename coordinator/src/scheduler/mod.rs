@@ -3,6 +3,7 @@
 //! Each event is a method. After any number of them, [`Scheduler::dispatch`] places the work.
 
 mod forecast;
+mod packing;
 mod placement;
 #[cfg(test)]
 mod tests;
@@ -178,8 +179,11 @@ impl Scheduler {
 
     /// Of the attempts at one task, only the one furthest along goes on.
     fn adopt(&mut self, worker: WorkerId, task: TaskId, attempt: Attempt) {
-        let behind = attempt.threads > 0 && self.progress(task) > attempt.progress;
-        if self.is_done(task) || behind {
+        let (state, memory) = (&self.workers[&worker], self.tasks[task.0].demand.memory);
+        let fits = attempt.threads <= state.free_cores()
+            && self.memory_in_use(state) + memory <= state.capacity.memory;
+        let goes_on = attempt.threads == 0 || (fits && attempt.progress >= self.progress(task));
+        if self.is_done(task) || !goes_on {
             self.commands.push(Command::Cancel { worker, task });
         } else {
             self.cancel_everywhere(task);
@@ -216,7 +220,6 @@ impl Scheduler {
         digest: Digest,
         core_seconds: Option<f64>,
     ) {
-        self.release(worker, task);
         self.cancel_everywhere(task);
         let state = &mut self.tasks[task.0];
         match state.result {
@@ -239,7 +242,9 @@ impl Scheduler {
 
     /// The worker reported a failure, or its result did not pass the check.
     pub fn failed(&mut self, worker: WorkerId, task: TaskId, cause: String, permanent: bool) {
-        self.release(worker, task);
+        if self.tasks[task.0].holders.contains(&worker) {
+            self.cancel(worker, task);
+        }
         if self.is_done(task) {
             return;
         }
@@ -324,18 +329,19 @@ impl Scheduler {
         self.tasks[task.0].holders.insert(id);
     }
 
-    fn release(&mut self, worker: WorkerId, task: TaskId) {
+    /// Ends a lease. Even the worker that reported the end is told, since its report may be of an
+    /// earlier attempt. One that has a result by now delivers it all the same.
+    fn cancel(&mut self, worker: WorkerId, task: TaskId) {
         self.tasks[task.0].holders.remove(&worker);
         if let Some(worker) = self.workers.get_mut(&worker) {
             worker.attempts.remove(&task);
         }
+        self.commands.push(Command::Cancel { worker, task });
     }
 
-    /// A worker that has a result by now delivers it all the same.
     fn cancel_everywhere(&mut self, task: TaskId) {
         for worker in self.tasks[task.0].holders.clone() {
-            self.release(worker, task);
-            self.commands.push(Command::Cancel { worker, task });
+            self.cancel(worker, task);
         }
     }
 

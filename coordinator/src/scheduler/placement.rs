@@ -4,8 +4,10 @@
 //! outlast the run, or when its worker has cores that no other task can use. Threads are never
 //! taken back.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::packing::{Load, pack};
 use super::{Attempt, Command, Scheduler, TaskId, Worker, WorkerId};
 
 /// A task is a straggler once it has run this many times as long as an idle worker would need...
@@ -41,7 +43,7 @@ impl Scheduler {
     /// Hands free cores, one by one, to the task that would end last, while even with the new
     /// core it lasts as long as `horizon`.
     fn widen(&mut self, worker: WorkerId, horizon: f64) {
-        let mut widened = std::collections::BTreeMap::new();
+        let mut widened = BTreeMap::new();
         while self.workers[&worker].free_cores() > 0 {
             let lasts = |task, attempt: &Attempt, extra| {
                 self.cost_left_of(task, attempt) / (attempt.threads + extra) as f64
@@ -63,37 +65,87 @@ impl Scheduler {
         self.commands.extend(commands);
     }
 
-    /// Largest first, each to the worker that would be through with its tasks soonest.
     fn start_waiting(&mut self, horizon: f64, now: Duration) {
         let mut open = self.open_workers();
-        for index in 0..self.largest_first.len() {
-            let task = self.largest_first[index];
+        if let Some(packing) = self.packing() {
+            for (task, worker) in packing {
+                if self.workers[&worker].free_cores() > 0 && self.suits(worker, task) {
+                    self.start_with_share(worker, task, horizon, now);
+                }
+            }
+            // Spare cores serve their worker's own tasks better than one that is meant for another.
+            open.retain(|worker| self.workers[worker].busy_cores() == 0);
+        }
+        for task in self.waiting() {
             if open.is_empty() {
                 break;
             }
-            if self.is_done(task) || !self.tasks[task.0].holders.is_empty() {
-                continue;
-            }
-            let demand = self.tasks[task.0].demand;
-            let rank = |id: &WorkerId| {
-                let worker = &self.workers[id];
-                let lacks_data = demand.data.is_some_and(|data| !worker.data.contains(&data));
-                (
-                    (self.load(worker) + demand.cost) / worker.capacity.cores as f64,
-                    lacks_data,
-                )
-            };
-            let candidates = open.iter().filter(|&&worker| self.suits(worker, task));
-            let ranked = candidates.map(|id| (rank(id), *id));
-            let best = ranked.min_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            let Some((_, worker)) = best else { continue };
-            let free = self.workers[&worker].free_cores();
-            let threads = ((demand.cost / horizon) as usize).clamp(1, free);
-            self.start(worker, task, threads, now);
-            if threads == free {
-                open.retain(|&other| other != worker);
+            if let Some(worker) = self.soonest_through(&open, task) {
+                self.start_with_share(worker, task, horizon, now);
+                open.retain(|other| *other != worker || self.workers[other].free_cores() > 0);
             }
         }
+    }
+
+    /// Largest first.
+    fn waiting(&self) -> Vec<TaskId> {
+        let waits = |task: &TaskId| !self.is_done(*task) && self.tasks[task.0].holders.is_empty();
+        self.largest_first.iter().copied().filter(waits).collect()
+    }
+
+    fn packing(&self) -> Option<Vec<(TaskId, WorkerId)>> {
+        let (tasks, ids) = (self.waiting(), Vec::from_iter(self.workers.keys()));
+        let costs: Vec<_> = tasks
+            .iter()
+            .map(|task| self.tasks[task.0].demand.cost)
+            .collect();
+        let load = |worker| Load {
+            cost: self.load(worker),
+            cores: worker.capacity.cores as f64,
+        };
+        let has_data = |task: usize, worker: usize| self.has_data(*ids[worker], tasks[task]);
+        let choices = pack(
+            &costs,
+            &Vec::from_iter(self.workers.values().map(load)),
+            has_data,
+        )?;
+        Some(
+            tasks
+                .into_iter()
+                .zip(choices.into_iter().map(|worker| *ids[worker]))
+                .collect(),
+        )
+    }
+
+    /// Among equals, one that has the task's data.
+    fn soonest_through(&self, open: &[WorkerId], task: TaskId) -> Option<WorkerId> {
+        let demand = self.tasks[task.0].demand;
+        let rank = |&id: &WorkerId| {
+            let worker = &self.workers[&id];
+            (
+                (self.load(worker) + demand.cost) / worker.capacity.cores as f64,
+                !self.has_data(id, task),
+                id,
+            )
+        };
+        let ranked = open
+            .iter()
+            .filter(|&&worker| self.suits(worker, task))
+            .map(rank);
+        ranked
+            .min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
+            .map(|(_, _, id)| id)
+    }
+
+    /// With the task's share of the cores, as far as the worker has them free.
+    fn start_with_share(&mut self, worker: WorkerId, task: TaskId, horizon: f64, now: Duration) {
+        let share = (self.tasks[task.0].demand.cost / horizon) as usize;
+        self.start(
+            worker,
+            task,
+            share.clamp(1, self.workers[&worker].free_cores()),
+            now,
+        );
     }
 
     /// Gives each idle worker a second attempt at the largest task that is overdue.
@@ -121,12 +173,20 @@ impl Scheduler {
     /// Whether the task fits the worker's free memory, and no other worker deserves it more.
     fn suits(&self, id: WorkerId, task: TaskId) -> bool {
         let (worker, state) = (&self.workers[&id], &self.tasks[task.0]);
-        let used: u64 = worker
+        let shunned = state.failed_on.contains(&id) && self.has_fresh_worker(task);
+        self.memory_in_use(worker) + state.demand.memory <= worker.capacity.memory && !shunned
+    }
+
+    pub(super) fn memory_in_use(&self, worker: &Worker) -> u64 {
+        worker
             .running()
             .map(|(task, _)| self.tasks[task.0].demand.memory)
-            .sum();
-        let shunned = state.failed_on.contains(&id) && self.has_fresh_worker(task);
-        used + state.demand.memory <= worker.capacity.memory && !shunned
+            .sum()
+    }
+
+    fn has_data(&self, worker: WorkerId, task: TaskId) -> bool {
+        let data = self.tasks[task.0].demand.data;
+        data.is_some_and(|data| self.workers[&worker].data.contains(&data))
     }
 
     fn load(&self, worker: &Worker) -> f64 {

@@ -1,0 +1,220 @@
+use super::*;
+
+const A: WorkerId = WorkerId(1);
+const B: WorkerId = WorkerId(2);
+const FIRST: TaskId = TaskId(0);
+
+/// Tasks of these costs and one unit of memory; workers A, B... of these cores and ample memory.
+fn scheduler(costs: &[f64], cores: &[usize]) -> Scheduler {
+    let mut scheduler = Scheduler::new(LEASE);
+    scheduler.begin(costs.iter().map(|&cost| demand(cost, 1)));
+    for (id, &cores) in (1..).zip(cores) {
+        scheduler.joined(WorkerId(id), Capacity { cores, memory: 100 }, [], at(0));
+    }
+    scheduler
+}
+
+fn start(worker: WorkerId, task: usize, threads: usize) -> Command {
+    Command::Start {
+        worker,
+        task: TaskId(task),
+        threads,
+    }
+}
+
+fn succeed(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
+    scheduler.computed(worker, TaskId(task));
+    scheduler.succeeded(worker, TaskId(task), Digest::of(b"right"), None);
+    forget_echo(scheduler, worker, task);
+}
+
+/// Drops the cancellation that answers a worker's own report.
+fn forget_echo(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
+    let echo = Command::Cancel {
+        worker,
+        task: TaskId(task),
+    };
+    assert_eq!(
+        scheduler
+            .commands
+            .extract_if(.., |command| *command == echo)
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn the_largest_tasks_start_first_and_the_last_gets_the_idle_core() {
+    let mut scheduler = scheduler(&[2.0, 3.0, 2.5], &[2]);
+    assert_eq!(
+        scheduler.checked_dispatch(at(0)),
+        [start(A, 1, 1), start(A, 2, 1)]
+    );
+    succeed(&mut scheduler, A, 2);
+    assert_eq!(scheduler.checked_dispatch(at(1)), [start(A, 0, 1)]);
+    succeed(&mut scheduler, A, 1);
+    let widen = Command::Widen {
+        worker: A,
+        task: FIRST,
+        threads: 2,
+    };
+    assert_eq!(scheduler.checked_dispatch(at(1)), [widen]);
+}
+
+#[test]
+fn a_task_waits_for_a_worker_that_it_fits() {
+    let mut scheduler = scheduler(&[], &[1]);
+    scheduler.begin([demand(1.0, 500)]);
+    assert_eq!(scheduler.checked_dispatch(at(0)), []);
+    assert_eq!(scheduler.oversized(), Some(FIRST));
+    scheduler.joined(
+        B,
+        Capacity {
+            cores: 1,
+            memory: 500,
+        },
+        [],
+        at(0),
+    );
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(B, 0, 1)]);
+}
+
+#[test]
+fn among_equals_the_worker_that_has_the_data_is_chosen() {
+    let mut scheduler = scheduler(&[], &[1, 1]);
+    let needing = |data| Demand {
+        data: Some(Digest::of(data)),
+        ..demand(1.0, 1)
+    };
+    scheduler.begin([needing(b"x"), needing(b"y")]);
+    assert_eq!(
+        scheduler.checked_dispatch(at(0)),
+        [start(A, 0, 1), start(B, 1, 1)]
+    );
+    succeed(&mut scheduler, A, 0);
+    succeed(&mut scheduler, B, 1);
+    scheduler.begin([needing(b"y")]);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(B, 0, 1)]);
+}
+
+#[test]
+fn a_silent_worker_loses_its_task() {
+    let mut scheduler = scheduler(&[100.0], &[1, 1]);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 0, 1)]);
+    scheduler.heard(B, at(10));
+    assert_eq!(scheduler.checked_dispatch(at(10)), []);
+    assert_eq!(
+        scheduler.checked_dispatch(at(11)),
+        [Command::Evict { worker: A }, start(B, 0, 1)]
+    );
+}
+
+#[test]
+fn a_straggler_is_duplicated_and_the_loser_cancelled() {
+    let mut scheduler = scheduler(&[4.0], &[1, 1, 1]);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 0, 1)]);
+    assert_eq!(scheduler.checked_dispatch(at(5)), []);
+    assert_eq!(scheduler.checked_dispatch(at(7)), [start(B, 0, 1)]);
+    succeed(&mut scheduler, B, 0);
+    assert_eq!(
+        scheduler.checked_dispatch(at(8)),
+        [Command::Cancel {
+            worker: A,
+            task: FIRST
+        }]
+    );
+}
+
+#[test]
+fn a_returning_worker_keeps_a_task_if_it_is_ahead() {
+    for (progress, loser) in [(0.9, A), (0.1, B)] {
+        let mut scheduler = scheduler(&[100.0], &[1]);
+        scheduler.checked_dispatch(at(0));
+        scheduler.progressed(A, FIRST, 0.5);
+        let kept = [(
+            FIRST,
+            Attempt {
+                threads: 1,
+                progress,
+                since: at(1),
+            },
+        )];
+        scheduler.joined(
+            B,
+            Capacity {
+                cores: 1,
+                memory: 1,
+            },
+            kept,
+            at(1),
+        );
+        assert_eq!(
+            scheduler.checked_dispatch(at(1)),
+            [Command::Cancel {
+                worker: loser,
+                task: FIRST
+            }]
+        );
+    }
+}
+
+#[test]
+fn a_failed_task_tries_other_workers_before_it_ends_the_run() {
+    let mut scheduler = scheduler(&[1.0], &[1, 1]);
+    for worker in [A, B, A] {
+        assert_eq!(scheduler.checked_dispatch(at(0)), [start(worker, 0, 1)]);
+        scheduler.failed(worker, FIRST, "no luck".into(), false);
+        forget_echo(&mut scheduler, worker, 0);
+    }
+    let reason = Reason::Failed {
+        times: 3,
+        worker: A,
+        cause: "no luck".into(),
+    };
+    assert_eq!(
+        scheduler.dispatch(at(0))[0],
+        Command::Abort {
+            task: FIRST,
+            reason
+        }
+    );
+}
+
+#[test]
+fn a_task_that_kills_its_workers_ends_the_run_but_a_flapping_link_does_not() {
+    for (distinct, aborts) in [(1, 0), (DEATHS as u64, 1)] {
+        let (mut scheduler, mut commands) = (scheduler(&[1.0], &[]), Vec::new());
+        for death in 0..DEATHS as u64 {
+            let worker = WorkerId(death % distinct);
+            scheduler.joined(
+                worker,
+                Capacity {
+                    cores: 1,
+                    memory: 1,
+                },
+                [],
+                at(0),
+            );
+            scheduler.checked_dispatch(at(0));
+            scheduler.lost(worker);
+            commands.extend(scheduler.checked_dispatch(at(0)));
+        }
+        assert_eq!(commands.len(), aborts);
+        assert!(
+            commands
+                .iter()
+                .all(|command| matches!(command, Command::Abort { .. }))
+        );
+    }
+}
+
+#[test]
+fn time_left_follows_the_pace_of_finished_tasks() {
+    let mut scheduler = scheduler(&[10.0, 10.0, 10.0, 10.0], &[1]);
+    assert_eq!(scheduler.time_left(), Some(at(40)));
+    scheduler.succeeded(A, FIRST, Digest::of(b""), Some(20.0));
+    assert_eq!(
+        (scheduler.fraction_done(), scheduler.time_left()),
+        (0.25, Some(at(60)))
+    );
+}
