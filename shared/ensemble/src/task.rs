@@ -25,11 +25,10 @@ impl MemberTask {
             tolerance,
         } = self.svm;
         let settings = [c, gamma, tolerance].map(f64::to_bits).into_iter();
+        let settings = settings.chain([svm::VERSION.into()]);
         let numbers = settings.chain(self.features.iter().map(|&feature| feature as u64));
         let numbers: Vec<u8> = numbers.flat_map(u64::to_le_bytes).collect();
-        // Another release's solver may stop at another point within the tolerance.
-        let release = env!("CARGO_PKG_VERSION").as_bytes();
-        Digest::of_parts([release, &self.table.0, &numbers])
+        Digest::of_parts([self.table.0.as_slice(), &numbers])
     }
 
     /// Runs on the current rayon pool.

@@ -7,7 +7,7 @@ use crate::svg::{CELL, FAINT, Markup, colour, put};
 /// Half the height of a helix and of an arrowhead.
 const RADIUS: f64 = 9.0;
 /// Half the width of a helix's ribbon.
-const RIBBON: f64 = 3.2;
+const RIBBON: f64 = 3.5;
 const FAR_SIDE: &str = "#f0a6b2";
 
 /// Draws `states` from `left` along the line at `y`; `None` is a residue with no label. `next` is
@@ -37,7 +37,7 @@ pub fn draw(out: &mut Markup, states: &[Option<State>], next: Option<State>, lef
 
 fn helix(out: &mut Markup, from: f64, to: f64, y: f64, residues: usize) {
     // The ribbon starts and ends on the axis, and in between touches top and bottom in turn.
-    let bends = (residues * 4 / 5).max(2);
+    let bends = residues.max(2);
     let (first, last) = (from + RIBBON / 2.0, to - RIBBON / 2.0);
     let step = (last - first) / bends as f64;
     let bend = |n: usize| {

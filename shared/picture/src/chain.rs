@@ -100,7 +100,7 @@ impl Sheet {
         put!(out, r#"font-size="16" font-weight="600">{title}</text>"#);
 
         let y = y + 24.0;
-        for (state, x) in State::ALL.into_iter().zip([0.0, 98.0, 204.0]) {
+        for (state, x) in State::ALL.into_iter().zip([2.0, 100.0, 208.0]) {
             let x = MARGIN + x;
             cartoon::draw(out, &[Some(state); 2], None, x, y - 4.0);
             let count = prediction.states().iter().filter(|&&s| s == state).count();

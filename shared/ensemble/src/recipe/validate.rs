@@ -27,9 +27,9 @@ impl Recipe {
         require("bins", bounds, bounds < 100, "fewer than 100 lengths")?;
         let score_scale = self.channels.score_scale;
         within("channels.score_scale", score_scale, 0.001..=100.0)?;
-        within("svm.c", self.svm.c, 1e-6..=1e6)?;
+        within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
-        within("svm.tolerance", self.svm.tolerance, 1e-5..=1.0)?;
+        within("svm.tolerance", self.svm.tolerance, 1e-8..=1.0)?;
         within("probabilities.slope", self.probabilities.slope, 0.01..=20.0)?;
         if let Some(stage) = &self.second_stage {
             within("second_stage.residues", stage.residues, 1..=2_000_000)?;

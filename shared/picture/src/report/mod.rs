@@ -50,7 +50,7 @@ pub fn report(evaluation: &Evaluation, model: &Model, subject: &str) -> String {
     card(out, "Accuracy against confidence", note, |out| {
         charts::by_confidence(out, &evaluation.calibration);
     });
-    let note = "Residues by label and prediction, shaded by their share of the label's.";
+    let note = "Counts of residues, shaded by their share of the row.";
     card(out, "Confusion matrix", note, |out| {
         tables::confusion(out, all);
     });
@@ -99,7 +99,7 @@ fn tiles(out: &mut Markup, evaluation: &Evaluation) {
         (
             "Calibration error",
             ece,
-            "probability against accuracy".into(),
+            "lower is better".into(),
         ),
     ] {
         put!(out, r#"<div class="card"><dt>{name}</dt>"#);
@@ -114,7 +114,7 @@ fn worst(out: &mut Markup, evaluation: &Evaluation) {
         let mut sheet = Sheet::new(COLUMNS, true);
         sheet.add(chain, prediction);
         // A long chain would push the others off the screen.
-        let open = if chain.len() <= 5 * COLUMNS {
+        let open = if chain.len() <= 10 * COLUMNS {
             " open"
         } else {
             ""

@@ -145,7 +145,7 @@ async function describeModel() {
   const { checksum, corpus, recipe } = await response.json();
   $("model").textContent = `Model ${checksum.slice(0, 12)}, trained on ${count(corpus.chains, "chain")}.`;
   $("hint").textContent = recipe.channels.source === "pssm"
-    ? "A PSI-BLAST ASCII PSSM (psiblast -out_ascii_pssm), an alignment, or corpus records. This model needs a profile, so a sequence alone is not enough."
+    ? "A PSI-BLAST ASCII PSSM, an alignment, or corpus records. For this model a sequence alone is not enough."
     : "Protein sequences, as FASTA.";
 }
 
