@@ -81,6 +81,10 @@ class Pages(unittest.TestCase):
         self.assertLessEqual(int(self.picture.get_attribute("width") or ""), PHONE)
         self.assertLessEqual(self.page.evaluate(OVERFLOW), 0)
 
+        self.page.get_by_label("Paste or drop").fill(PSSM.read_text())
+        self.page.get_by_role("button", name="Predict").click()
+        expect(self.picture).to_contain_text("query")
+
     def test_an_id_stays_text(self) -> None:
         record = json.loads(gzip.decompress(CORPUS.read_bytes()).splitlines()[0])
         record["id"] = '"><b id="markup">&amp;'
@@ -102,7 +106,7 @@ class Pages(unittest.TestCase):
             expect(self.alert).to_contain_text("needs an access token")
             self.page.keyboard.type("open-sesame\n")
             expect(self.picture).to_be_visible()
-            self.submit(">bare\nMKV")
+            self.submit("mkvla\nAGIV")
             expect(self.alert).to_contain_text("profile")
             expect(self.picture).to_be_hidden()
         self.submit(">bare\nMKV")

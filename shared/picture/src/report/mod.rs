@@ -83,7 +83,7 @@ fn card(out: &mut Markup, title: &str, note: &str, content: impl FnOnce(&mut Mar
 fn tiles(out: &mut Markup, evaluation: &Evaluation) {
     let (all, bounds) = (&evaluation.overall, evaluation.intervals.as_ref());
     let interval = |bounds: Option<[f64; 2]>| match bounds {
-        Some([low, high]) => format!("95% interval {low:.1} to {high:.1}"),
+        Some([low, high]) => format!("95% interval {low:.1}&nbsp;to&nbsp;{high:.1}"),
         None => "one chain gives no interval".into(),
     };
     let ece = evaluation.calibration.ece;
@@ -91,7 +91,7 @@ fn tiles(out: &mut Markup, evaluation: &Evaluation) {
     for (name, value, note) in [
         ("Q3", all.q3, interval(bounds.map(|b| b.q3))),
         (
-            "Mean Q3 per chain",
+            "Q3 per chain",
             all.mean_q3,
             interval(bounds.map(|b| b.mean_q3)),
         ),

@@ -78,7 +78,8 @@ async function send(signal) {
     return "There is nothing to predict yet. Paste a file's text, choose a file, or try the example.";
   }
   const query = new URLSearchParams({ columns: columns(), name: file?.name ?? "query" });
-  const body = file ?? $("text").value;
+  // People paste a sequence without the line that makes it FASTA.
+  const body = file ?? $("text").value.replace(/^(?=[a-z\s*]+$)/i, ">query\n");
   const response = await fetch(`v1/predict?${query}`, { method: "POST", headers: headers(), body, signal });
   if (!response.ok) return explain(response);
   answer = await response.json();
