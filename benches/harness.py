@@ -1,0 +1,96 @@
+"""Runs and times the psrsm binary, and cuts corpora to size."""
+
+import gzip
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+Chain = dict[str, Any]
+
+
+def first_cores(cores: int) -> list[int]:
+    allowed = sorted(os.sched_getaffinity(0))
+    if cores > len(allowed):
+        raise SystemExit(f"this benchmark needs {cores} cores")
+    return allowed[:cores]
+
+
+def start(*args: object, cores: int = 0, isa: str = "") -> subprocess.Popen[str]:
+    pinned = ["taskset", "-c", ",".join(map(str, first_cores(cores)))] if cores else []
+    return subprocess.Popen(
+        [*pinned, os.environ["PSRSM"], "--quiet", *map(str, args)],
+        env={**os.environ, "PSRSM_ISA": isa},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def psrsm(*args: object, cores: int = 0, isa: str = "") -> str:
+    process = start(*args, cores=cores, isa=isa)
+    output, _ = process.communicate()
+    if process.returncode != 0:
+        raise SystemExit(f"psrsm {args[0]} failed")
+    return output
+
+
+def psrsm_json(*args: object) -> Any:
+    return json.loads(psrsm(*args, "--json"))
+
+
+def seconds(*args: object, cores: int = 0, isa: str = "", repeats: int = 3) -> float:
+    """The median wall time of a whole command."""
+    times = []
+    for _ in range(repeats):
+        if args[0] == "train":
+            # A run directory would hand back its finished members.
+            shutil.rmtree(f"{args[args.index('-o') + 1]}.run", ignore_errors=True)
+        began = time.perf_counter()
+        psrsm(*args, cores=cores, isa=isa)
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def read_chains(path: Path) -> Iterator[Chain]:
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as lines:
+        yield from map(json.loads, lines)
+
+
+def write_chains(path: Path, chains: Iterable[Chain]) -> Path:
+    with path.open("w") as out:
+        for chain in chains:
+            print(json.dumps(chain, separators=(",", ":")), file=out)
+    return path
+
+
+def cut(chain: Chain, first: int, end: int) -> Chain:
+    parts = {key: chain[key][first:end] for key in ("seq", "ss", "pssm")}
+    return {"id": f"{chain['id']}_{first}", **parts}
+
+
+def first_residues(path: Path, count: int) -> list[Chain]:
+    """The first chains of a corpus, cut to exactly `count` labelled residues."""
+    chains = []
+    for chain in read_chains(path):
+        labelled = [at for at, state in enumerate(chain["ss"]) if state != "?"]
+        if len(labelled) >= count:
+            return [*chains, cut(chain, 0, labelled[count - 1] + 1)]
+        chains.append(chain)
+        count -= len(labelled)
+    raise SystemExit(f"{path} is {count} labelled residues short")
+
+
+def row(*cells: object) -> None:
+    """Prints a row of a Markdown table."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
