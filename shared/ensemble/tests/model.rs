@@ -162,3 +162,40 @@ fn a_member_of_another_task_is_refused() {
     assert!(task(1, 0).check(&tables[1], &bytes).is_err());
     assert!(task(1, 0).train(&tables[0], &()).is_err());
 }
+
+#[test]
+fn a_forged_model_is_refused_or_used_but_never_panics() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model");
+    let mut recipe = staged(&[40]);
+    (recipe.members, recipe.window, recipe.features) = (Some(2), Some(3), Some(24));
+    let chains = train(&corpus()[2..6], &recipe, &path).training_chains();
+    assert_eq!(chains.unwrap().len(), 4);
+    let whole = std::fs::read(&path).unwrap();
+    let content = &whole[..whole.len() - 32];
+    // The second stage's weights are most of the file, and the least interesting part.
+    let regions = [0..12_000, content.len() - 2000..content.len()];
+
+    let (mut random, mut refused) = (ChaCha8Rng::seed_from_u64(0), 0);
+    let rounds = std::env::var("PSRSM_FUZZ_ROUNDS").map_or(300, |n| n.parse().unwrap());
+    let queries = [chain(0, 1), chain(1, 41)];
+    for round in 0..rounds {
+        let mut bytes = content.to_vec();
+        for _ in 0..random.random_range(1..4) {
+            let byte = &mut bytes[random.random_range(regions[round % 2].clone())];
+            *byte = match byte.is_ascii_digit() {
+                true => random.random_range(b'0'..=b'9'),
+                false => random.random(),
+            };
+        }
+        bytes.extend(ensemble::Digest::of(&bytes).0);
+        let outcome = Model::from_bytes("forged", bytes.into()).and_then(|model| {
+            assert!(!model.describe().to_string().is_empty());
+            model.training_chains()?;
+            model.export(1)?.unwrap().write_model(std::io::sink())?;
+            model.predict(&queries)
+        });
+        refused += usize::from(outcome.is_err());
+    }
+    assert!((rounds / 4..rounds).contains(&refused));
+}

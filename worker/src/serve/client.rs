@@ -1,6 +1,7 @@
 //! A blocking client of the gRPC interface, for `psrsm predict --server`.
 
 use std::{
+    cell::RefCell,
     fs,
     path::Path,
     time::{Duration, Instant},
@@ -29,6 +30,8 @@ pub struct Client {
     token: Option<Token>,
     stub: InferenceClient<Channel>,
     limits: messages::Limits,
+    /// The checksum of the model that last answered.
+    model: RefCell<String>,
     runtime: Runtime,
 }
 
@@ -53,6 +56,7 @@ impl Client {
         let mut client = Self {
             stub: InferenceClient::new(channel).max_decoding_message_size(64 << 20),
             limits: Default::default(),
+            model: RefCell::default(),
             url,
             token,
             runtime,
@@ -77,7 +81,13 @@ impl Client {
             let (first, second) = chains.split_at(chains.len() / 2);
             return Ok([self.predict(first)?, self.predict(second)?].concat());
         }
-        let answers = self.send(&request)?.chains;
+        let response = self.send(&request)?;
+        let before = self.model.replace(response.model.clone());
+        if !before.is_empty() && before != response.model {
+            let (id, model) = (chains.first().map_or("", Chain::id), &response.model);
+            tracing::warn!("from chain {id} on, the server answers with a new model, {model:.12}");
+        }
+        let answers = response.chains;
         let predictions = answers.iter().zip(chains).map(|(a, chain)| a.of(chain));
         (predictions.collect::<Option<Vec<_>>>())
             .filter(|predictions| predictions.len() == chains.len())

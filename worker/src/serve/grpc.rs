@@ -147,6 +147,12 @@ async fn predict(
     request: PredictRequest,
     when_full: WhenFull,
 ) -> Result<PredictResponse, Status> {
+    // Empty chains take 2 bytes in a message and far more in memory, so these must not queue.
+    if request.chains.len() > engine.limits.request_residues {
+        let refusal = Refusal::TooLarge("the request has too many chains".into());
+        engine.metrics.refused(Protocol::Grpc, &refusal);
+        return Err(refusal.into());
+    }
     let decode = move |limits: &Limits, model: &Model| {
         let filed = request.file.as_ref().map(|file| {
             let name = if file.name.is_empty() {

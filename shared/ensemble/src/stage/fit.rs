@@ -15,6 +15,9 @@ use crate::{
 /// Residues in a step of Adam, and its first rate, which falls evenly to zero.
 const BATCH: usize = 256;
 const RATE: f32 = 0.004;
+/// The examples at which that rate is halved. From a few chains the networks would learn mostly
+/// those chains' quirks, which the penalty alone does not prevent.
+const FEW: f32 = 5000.0;
 
 /// Chains voted on between reports of progress.
 const CHAINS_AT_ONCE: usize = 32;
@@ -111,6 +114,7 @@ impl<'a> Fitting<'a> {
         let mut examples = self.examples.clone();
         let mut adam = Adam::new(network, (settings.penalty / examples.len() as f64) as f32);
 
+        let rate = RATE / (1.0 + FEW / examples.len() as f32);
         let steps = settings.epochs * examples.len().div_ceil(BATCH);
         let (mut left, mut rows) = (steps, Vec::new());
         for _ in 0..settings.epochs {
@@ -122,7 +126,7 @@ impl<'a> Fitting<'a> {
                 rows.clear();
                 (batch.iter()).for_each(|e| self.inputs[e.chain].append(e.residue, &mut rows));
                 let states: Vec<u8> = batch.iter().map(|example| example.state).collect();
-                adam.step(&rows, &states, RATE * left as f32 / steps as f32);
+                adam.step(&rows, &states, rate * left as f32 / steps as f32);
                 left -= 1;
             }
         }

@@ -96,11 +96,7 @@ fn tiles(out: &mut Markup, evaluation: &Evaluation) {
             interval(bounds.map(|b| b.mean_q3)),
         ),
         ("SOV'99", all.sov99, interval(bounds.map(|b| b.sov99))),
-        (
-            "Calibration error",
-            ece,
-            "lower is better".into(),
-        ),
+        ("Calibration error", ece, "lower is better".into()),
     ] {
         put!(out, r#"<div class="card"><dt>{name}</dt>"#);
         put!(out, r#"<dd class="figure">{value:.1}<small>%</small></dd>"#);
