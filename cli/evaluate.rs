@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use corpus::Mmseqs;
 use ensemble::Model;
 use protein::atomic::AtomicFile;
 
@@ -9,6 +10,9 @@ use crate::output;
 use crate::progress::Progress;
 
 /// Score a model on labelled chains
+///
+/// Scores are also given without the test chains that are identical or nearly so to a training chain
+/// and, if MMseqs2 is on the PATH, without homologues.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm evaluate -m model.psrsm test.jsonl.gz
@@ -29,6 +33,9 @@ pub struct Args {
     /// Also score every bin's members on every bin's chains
     #[arg(long)]
     cross_bins: bool,
+    /// Do not run MMseqs2, which takes a few seconds
+    #[arg(long, env = "PSRSM_NO_HOMOLOGUES", value_parser = clap::builder::FalseyValueParser::new())]
+    no_homologues: bool,
     /// Also write a self-contained page with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -44,11 +51,21 @@ pub fn run(args: Args) -> Result<()> {
     });
     let report = report.transpose()?;
 
-    let evaluation = {
+    let mut evaluation = {
         let progress = Progress::new("predicting");
         let show = |done, total| progress.count(done, total, "chains");
         model.evaluate(&chains, args.cross_bins, &show)?
     };
+
+    let mmseqs = Mmseqs::find().ok().filter(|_| !args.no_homologues);
+    let overlap = model.overlap(&chains, &evaluation, mmseqs.as_ref())?;
+    if !overlap.relatives.is_empty() {
+        let (related, all) = (overlap.relatives.len(), evaluation.overall.chains);
+        tracing::warn!(
+            "{related} of {all} test chains overlap with training; quote the scores without them"
+        );
+    }
+    evaluation.overlap = Some(overlap);
 
     if let Some(mut file) = report {
         let names = args.corpora.iter().filter_map(|path| path.file_name());

@@ -4,6 +4,7 @@ mod access;
 mod assemble;
 mod cluster_flags;
 mod completions;
+mod corpus;
 mod evaluate;
 mod export;
 mod inspect;
@@ -16,6 +17,7 @@ mod recipe_flags;
 mod run_display;
 mod serve;
 mod signals;
+mod sources;
 mod status;
 mod task;
 mod train;
@@ -45,6 +47,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Corpus(corpus::Args),
     Train(train::Args),
     Tune(tune::Args),
     Worker(worker::Args),
@@ -63,6 +66,7 @@ enum Command {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Corpus(args) => corpus::run(args),
         Command::Train(args) => train::run(args),
         Command::Tune(args) => tune::run(args),
         Command::Worker(args) => worker::run(args),

@@ -3,11 +3,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use corpus::OutputFolder;
+use corpus::queries::{self, Queries};
 use ensemble::Model;
 use picture::{Format, Writer};
 use protein::atomic::AtomicFile;
-use protein::{Chain, Prediction, input, prediction};
+use protein::{Chain, Prediction, prediction};
 use worker::serve::{Client, Token};
+
+use crate::progress::{self, Progress};
+use crate::sources::{self, with_report};
 
 /// Predict secondary structure
 #[derive(clap::Args)]
@@ -15,9 +20,10 @@ use worker::serve::{Client, Token};
   psrsm predict -m model.psrsm query.pssm
   psrsm predict -m model.psrsm chains.jsonl.gz --format tsv
   psrsm predict -m model.psrsm query.pssm -o query.svg
+  psrsm predict -m model.psrsm proteins.fasta --blast-db uniref90 --format ss2 --out-dir predictions
   psrsm predict --server http://127.0.0.1:8080 query.pssm")]
 pub struct Args {
-    /// Corpus files or PSI-BLAST ASCII PSSMs, plain or gzipped; - is stdin
+    /// Files and folders of PSI-BLAST ASCII PSSMs, corpora, alignments, FASTA or structures, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A model from `psrsm train`
@@ -29,6 +35,11 @@ pub struct Args {
     /// Write to this file, which appears only when whole, instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a file for each chain into this folder, named after its id
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    sources: sources::Flags,
     #[command(flatten)]
     remote: Remote,
 }
@@ -85,39 +96,66 @@ pub fn run(args: Args) -> Result<()> {
     let format = (args.format)
         .or_else(|| output?.extension()?.to_str()?.parse().ok())
         .unwrap_or(Format::Text(prediction::Format::Horiz));
-    match output {
-        None => write(&model, &args.inputs, io::stdout(), format).map(drop),
-        Some(path) => {
-            crate::output::spare(path, args.inputs.iter().chain(&args.model))?;
-            Ok(write(&model, &args.inputs, AtomicFile::create(path)?, format)?.commit()?)
-        }
+    // Both are made now, so that a bad path fails before any search.
+    let folder = args
+        .out_dir
+        .as_deref()
+        .map(|path| OutputFolder::create(path, format.name(), &args.inputs));
+    let folder = folder.transpose()?;
+    let file = output.map(|path| -> Result<_> {
+        crate::output::spare(path, args.inputs.iter().chain(&args.model))?;
+        Ok(AtomicFile::create(path)?)
+    });
+    let file = file.transpose()?;
+
+    let earlier = folder.iter().flat_map(OutputFolder::earlier_files);
+    let sources = args.sources.open(&args.inputs, earlier.chain(output))?;
+    let check = |chain: &Chain| model.check(chain);
+    let (chains, _) =
+        with_report(|progress, report| queries::open(&sources, &check, progress, report))?;
+    match (folder, file) {
+        (Some(mut folder), _) => predict(&model, chains, |chain, prediction| {
+            let mut writer = Writer::new(folder.create_file(chain.id())?, format);
+            writer.write(chain, prediction)?;
+            writer.finish()?.commit_unsynced()
+        }),
+        (None, Some(file)) => Ok(write(&model, chains, file, format)?.commit()?),
+        (None, None) => write(&model, chains, io::stdout(), format).map(drop),
     }
 }
 
-fn write<W: Write>(model: &Predictor, inputs: &[PathBuf], out: W, format: Format) -> Result<W> {
+fn write<W: Write>(model: &Predictor, chains: Queries, out: W, format: Format) -> Result<W> {
     let mut writer = Writer::new(out, format);
+    predict(model, chains, |chain, prediction| {
+        writer.write(chain, prediction)
+    })?;
+    Ok(writer.finish()?)
+}
+
+fn predict(
+    model: &Predictor,
+    chains: Queries,
+    mut each: impl FnMut(&Chain, &Prediction) -> io::Result<()>,
+) -> Result<()> {
+    let (total, progress) = (chains.size_hint().1, Progress::new("predicting"));
     let (mut done, mut reported) = (0, Instant::now());
-    let chains = inputs.iter().flat_map(|path| read(model, path));
     for batch in ensemble::batches(chains) {
         let batch = batch?;
-        for (chain, prediction) in batch.iter().zip(model.predict(&batch)?) {
-            writer.write(chain, &prediction)?;
-        }
+        let predictions = model.predict(&batch)?;
+        progress::suspend(|| {
+            batch
+                .iter()
+                .zip(&predictions)
+                .try_for_each(|(chain, prediction)| each(chain, prediction))
+        })?;
         done += batch.len();
-        // The input is a stream, so there is no total to draw a bar against.
-        if reported.elapsed() > Duration::from_secs(30) {
+        if let Some(total) = total {
+            progress.count(done, total, "chains");
+        } else if reported.elapsed() > Duration::from_secs(30) {
+            // A stream has no total to draw a bar against.
             tracing::info!("predicted {done} chains");
             reported = Instant::now();
         }
     }
-    Ok(writer.finish()?)
-}
-
-fn read(model: &Predictor, path: &Path) -> impl Iterator<Item = Result<Chain>> {
-    let chains = input::open(path).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
-    chains.map(move |chain| {
-        let chain = chain?;
-        (model.check(&chain)).map_err(|error| error.in_file(path.display()))?;
-        Ok(chain)
-    })
+    Ok(())
 }

@@ -49,6 +49,9 @@ impl Sandbox {
         command
             .args(args)
             .current_dir(self.0.path())
+            .env("PSRSM_CACHE", self.path(".cache"))
+            // MMseqs2 takes seconds to start, and most tests have no use for it.
+            .env("PSRSM_NO_HOMOLOGUES", "1")
             .stdin(Stdio::null());
         command
     }

@@ -1,5 +1,6 @@
 //! Black-box tests of the real binary. One target, so that they link once.
 
+mod corpus;
 mod evaluate;
 mod export;
 #[allow(dead_code)]

@@ -33,7 +33,9 @@ pub use bins::{Bin, Merge};
 pub use blueprint::{Blueprint, CorpusSummary, Outline, TrainingChain};
 pub use digest::Digest;
 pub use error::Error;
-pub use evaluation::{BinScores, Calibration, ChainScores, Evaluation, Level};
+pub use evaluation::{
+    BinScores, Calibration, ChainScores, Division, Evaluation, Level, Overlap, Relative,
+};
 pub use export::Export;
 pub use model::{Description, MemberSummary, Model, assemble};
 pub use planner::Planner;

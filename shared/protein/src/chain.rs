@@ -92,8 +92,11 @@ impl Chain {
     }
 
     pub fn require_pssm(&self) -> Result<ArrayView2<'_, i8>> {
-        self.pssm()
-            .ok_or_else(|| self.error("has no profile (`pssm`)"))
+        self.pssm().ok_or_else(|| {
+            self.error(
+                "has no profile (`pssm`); `predict` and `corpus build` make one with --blast-db",
+            )
+        })
     }
 
     /// An error that names this chain.

@@ -14,6 +14,8 @@ pub struct Record {
     pub id: String,
     /// The lines, joined, with their blanks: in RCSB's `ss.txt` a blank is a label.
     pub text: Vec<u8>,
+    /// Where in `text` each line ends.
+    line_ends: Vec<u32>,
     /// The header's line.
     pub line: u64,
     /// Whether a NUL byte came before it, which is how MMseqs2 parts alignments.
@@ -21,6 +23,35 @@ pub struct Record {
 }
 
 impl Record {
+    pub(crate) fn new(id: &[u8], line: u64) -> Self {
+        let id = String::from_utf8_lossy(id).into_owned();
+        Self {
+            id,
+            text: Vec::new(),
+            line_ends: Vec::new(),
+            line,
+            after_nul: false,
+        }
+    }
+
+    pub(crate) fn extend(&mut self, line: &[u8]) -> Result<()> {
+        if self.text.len() + line.len() > MAX_RECORD_BYTES
+            || self.line_ends.len() > MAX_RECORD_BYTES
+        {
+            return Err(Error::too_many_residues().in_chain(&self.id));
+        }
+        self.text.extend_from_slice(line);
+        self.line_ends.push(self.text.len() as u32);
+        Ok(())
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        let starts = [0].iter().chain(&self.line_ends);
+        starts
+            .zip(&self.line_ends)
+            .map(|(&start, &end)| &self.text[start as usize..end as usize])
+    }
+
     /// The text without the blanks and numbering of a sequence pasted from a web page.
     pub fn letters(&self) -> Vec<u8> {
         let is_layout = |byte: &u8| byte.is_ascii_whitespace() || byte.is_ascii_digit();
@@ -63,24 +94,18 @@ impl<'a> Reader<'a> {
                     let id = words(header)
                         .next()
                         .ok_or_else(|| self.lines.error("the header has no id"))?;
-                    let id = String::from_utf8_lossy(id).into_owned();
                     let next = Record {
-                        id,
-                        text: Vec::new(),
-                        line: self.lines.number(),
                         after_nul,
+                        ..Record::new(id, self.lines.number())
                     };
                     if let Some(closed) = open.replace(next) {
                         return Ok(Some(closed));
                     }
                 }
                 ([b'#' | b';', ..], _) | (_, None) => {}
-                (_, Some(record)) if record.text.len() + line.len() > MAX_RECORD_BYTES => {
-                    return Err(self
-                        .lines
-                        .locate(Error::too_many_residues().in_chain(&record.id)));
-                }
-                (_, Some(record)) => record.text.extend_from_slice(line),
+                (_, Some(record)) => record
+                    .extend(line)
+                    .map_err(|error| self.lines.locate(error))?,
             }
         }
         Ok(self.open.take())

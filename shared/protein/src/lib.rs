@@ -1,16 +1,21 @@
 //! Chains, their states, the files that hold them, and the scores of a prediction.
 
+pub mod alignment;
 pub mod atomic;
 mod chain;
 pub mod corpus;
+pub mod dssp;
 mod error;
 pub mod fasta;
 pub mod input;
+pub mod placement;
 pub mod prediction;
 pub mod psipred;
 pub mod pssm;
+mod rcsb;
 pub mod score;
 mod state;
+pub mod structure;
 pub mod text;
 
 pub use chain::{AMINO_ACIDS, Chain, MAX_RESIDUES};

@@ -5,7 +5,6 @@ use std::{future::ready, sync::Arc};
 use axum::{Router, http::HeaderMap, http::header, response::IntoResponse};
 use ensemble::Model;
 use futures_util::{StreamExt, stream, stream::BoxStream};
-use protein::input;
 use proto::inference::{
     self as messages, ModelInfo, ModelInfoRequest, PredictRequest, PredictResponse,
     inference_server::{Inference, InferenceServer, SERVICE_NAME},
@@ -160,7 +159,7 @@ async fn predict(
             } else {
                 &file.name
             };
-            input::from_bytes(name, &file.content, limits.text_bytes())
+            corpus::queries::from_bytes(name, &file.content, limits.text_bytes())
         });
         let listed = request.chains.into_iter().map(TryInto::try_into);
         limits.collect(

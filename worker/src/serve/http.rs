@@ -109,7 +109,10 @@ fn decode(name: &str, body: &[u8], limits: &Limits, model: &Model) -> Result<Vec
     match serde_json::from_slice::<Records>(text) {
         Ok(records) => limits.collect(model, records.chains.into_iter().map(Ok)),
         Err(error) if meant => Err(Refusal::Invalid(error.to_string())),
-        Err(_) => limits.collect(model, input::from_bytes(name, body, limits.text_bytes())?),
+        Err(_) => limits.collect(
+            model,
+            corpus::queries::from_bytes(name, body, limits.text_bytes())?,
+        ),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A model's scores on labelled chains.
 
 mod calibration;
+mod overlap;
 mod text;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use crate::{Error, Model, predict::batches};
 
 pub use calibration::{Calibration, Level};
+pub use overlap::{Division, Overlap, Relative};
 
 /// How many of the worst chains are kept whole, for a report to draw.
 const WORST: usize = 5;
@@ -26,6 +28,8 @@ pub struct Evaluation {
     /// Absent for a single chain.
     pub intervals: Option<Intervals>,
     pub calibration: Calibration,
+    /// From [`Model::overlap`].
+    pub overlap: Option<Overlap>,
     /// One for each of the model's bins.
     pub per_bin: Vec<BinScores>,
     /// On request, the Q3 of each bin's members (rows) on each bin's chains (columns).
@@ -128,6 +132,7 @@ impl Model {
             overall,
             intervals: score::bootstrap(tallies(), 0),
             calibration: calibration.finish(),
+            overlap: None,
             per_bin: per_bin.collect(),
             cross_bins: cross_bins.then_some(matrix),
             per_chain,

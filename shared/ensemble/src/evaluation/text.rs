@@ -16,6 +16,9 @@ impl Display for Figure {
 impl Display for Evaluation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.headline(f)?;
+        if let Some(overlap) = &self.overlap {
+            overlap.fmt(f)?;
+        }
         self.states(f)?;
         self.bins(f)?;
         self.crossed(f)

@@ -1,0 +1,83 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use corpus::filter::{Filter, Filtered};
+use tracing::{debug, info};
+
+/// Drop chains by length, redundancy, or likeness to a test set
+///
+/// With -v each dropped chain is listed with its reason.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  psrsm corpus filter all.jsonl.gz --min-length 30 --max-identity 30 -o culled.jsonl.gz
+  psrsm corpus filter culled.jsonl.gz --against casp12.jsonl.gz -o train.jsonl.gz")]
+pub struct Args {
+    /// Corpus files, which are pooled; - is stdin
+    #[arg(required = true, value_name = "CORPUS")]
+    corpora: Vec<PathBuf>,
+    /// The chains that stay, gzipped if the name ends in .gz; - is stdout
+    #[arg(short, long, value_name = "CORPUS")]
+    output: PathBuf,
+    /// Drop shorter chains
+    #[arg(long, value_name = "RESIDUES")]
+    min_length: Option<usize>,
+    /// Drop longer chains
+    #[arg(long, value_name = "RESIDUES")]
+    max_length: Option<usize>,
+    /// Drop chains that lack labels or a profile
+    #[arg(long)]
+    complete: bool,
+    /// Keep one chain of each sequence
+    #[arg(long)]
+    unique: bool,
+    /// Keep no two homologues that are more identical than this (needs MMseqs2)
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    max_identity: Option<f64>,
+    /// Drop copies and homologues of the chains in this corpus or FASTA file (needs MMseqs2); may be repeated
+    #[arg(long, value_name = "TEST")]
+    against: Vec<PathBuf>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    // 0.3 is far more likely to mean 30% than 0.3%.
+    let percent = text
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|&value| value == 0.0 || (1.0 < value && value <= 100.0));
+    percent.ok_or("expected a percentage, such as 30")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    super::check_output(&args.output, args.corpora.iter().chain(&args.against))?;
+    let filter = Filter {
+        min_length: args.min_length,
+        max_length: args.max_length,
+        complete: args.complete,
+        unique: args.unique,
+        max_identity: args.max_identity,
+        against: corpus::queries::read_each(&args.against)?,
+    };
+    filter.tool()?;
+    let Filtered { kept, dropped } =
+        filter.apply(super::read(&args.corpora).collect::<Result<_, _>>()?)?;
+
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (rule, reason) in &dropped {
+        debug!("dropped {reason}");
+        *counts.entry(rule).or_default() += 1;
+    }
+    counts
+        .iter()
+        .for_each(|(rule, count)| info!("dropped {count}: {rule}"));
+    ensure!(!kept.is_empty(), "no chain passes the filter");
+    let count = kept.len();
+    protein::corpus::write(&args.output, kept)?;
+    info!(
+        "wrote {count} of {} chains to {}",
+        count + dropped.len(),
+        args.output.display()
+    );
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! The files under a command's inputs.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use protein::input::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension, id_from_name};
+use protein::{Error, Result};
+use walkdir::WalkDir;
+
+const STRUCTURE_EXTENSIONS: [&str; 4] = ["pdb", "ent", "cif", "mmcif"];
+const OTHER_EXTENSIONS: [&str; 6] = ["pssm", "jsonl", "fa", "faa", "fas", "fasta"];
+
+pub(crate) struct InputFile {
+    pub path: PathBuf,
+    pub name: String,
+    /// Whether it was named, as against found in a folder.
+    named: bool,
+}
+
+impl InputFile {
+    pub fn is_structure(&self) -> bool {
+        has_extension(&self.name, &STRUCTURE_EXTENSIONS)
+    }
+
+    pub fn is_alignment(&self) -> bool {
+        has_extension(&self.name, &ALIGNMENT_EXTENSIONS)
+    }
+
+    /// Whether the user surely meant it to be read. Folders also hold notes, logs and scripts.
+    pub fn is_meant(&self) -> bool {
+        self.named
+            || self.is_structure()
+            || self.is_alignment()
+            || has_extension(&self.name, &LABEL_EXTENSIONS)
+            || has_extension(&self.name, &OTHER_EXTENSIONS)
+    }
+}
+
+/// Walks folders in the order of names, past hidden files and past the `excluded` files and folders.
+pub(crate) fn list(inputs: &[PathBuf], excluded: &[&Path]) -> Result<Vec<InputFile>> {
+    let excluded: HashSet<PathBuf> = excluded
+        .iter()
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
+    let excluded_names: HashSet<&OsStr> = excluded
+        .iter()
+        .filter_map(|path| path.file_name())
+        .collect();
+    let is_unwanted = |path: &Path, name: &OsStr| {
+        name.as_encoded_bytes().starts_with(b".")
+            || name == "__MACOSX"
+            || (excluded_names.contains(name)
+                && path
+                    .canonicalize()
+                    .is_ok_and(|path| excluded.contains(&path)))
+    };
+    let file = |path: PathBuf, named| InputFile {
+        name: path.display().to_string(),
+        path,
+        named,
+    };
+    let mut files = Vec::new();
+    for input in inputs {
+        if input == "-"
+            || !input
+                .metadata()
+                .map_err(|error| Error::new(error).in_file(input.display()))?
+                .is_dir()
+        {
+            files.push(file(input.clone(), true));
+            continue;
+        }
+        let before = files.len();
+        let walk = WalkDir::new(input)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        for entry in walk.filter_entry(|entry| {
+            entry.depth() == 0 || !is_unwanted(entry.path(), entry.file_name())
+        }) {
+            let entry = entry.map_err(Error::new)?;
+            if entry.file_type().is_file() {
+                files.push(file(entry.into_path(), false));
+            }
+        }
+        if files.len() == before {
+            return Err(Error::new("the folder holds no files").in_file(input.display()));
+        }
+    }
+    drop_superseded(&mut files);
+    Ok(files)
+}
+
+/// An alignment that lies in a folder is not needed if its PSSM is there too.
+fn drop_superseded(files: &mut Vec<InputFile>) {
+    let is_candidate = |file: &InputFile| !file.named && file.is_alignment();
+    if files.iter().any(is_candidate) {
+        let pssms = files
+            .iter()
+            .filter(|file| has_extension(&file.name, &["pssm"]));
+        let ids: HashSet<String> = pssms
+            .map(|file| id_from_name(&file.name).to_owned())
+            .collect();
+        files.retain(|file| !(is_candidate(file) && ids.contains(id_from_name(&file.name))));
+    }
+}

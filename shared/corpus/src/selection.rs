@@ -1,0 +1,128 @@
+//! A PISCES list, or any list of ids.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use protein::input::is_pdb_code;
+use protein::text::Lines;
+use protein::{Error, Result};
+
+use crate::pairing::{entry_of, key};
+
+const HEADERS: [&str; 6] = ["ids", "id", "pdbchain", "chain", "pdb", "name"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    name: String,
+    /// As the list spells them, with their lines.
+    ids: Vec<(String, u64)>,
+    by_key: HashMap<String, usize>,
+    entries: HashSet<String>,
+}
+
+impl Selection {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(Lines::open(path)?)
+    }
+
+    pub(crate) fn parse(mut lines: Lines) -> Result<Self> {
+        let mut selection = Self {
+            name: lines.name().to_owned(),
+            ..Self::default()
+        };
+        while lines.advance_to_text()? {
+            for id in ids(&String::from_utf8_lossy(lines.line())) {
+                let key = key(id);
+                selection.entries.extend(entry_of(&key).map(str::to_owned));
+                selection.by_key.entry(key).or_insert_with(|| {
+                    selection.ids.push((id.to_owned(), lines.number()));
+                    selection.ids.len() - 1
+                });
+            }
+        }
+        if selection.ids.is_empty() {
+            return Err(Error::new("the list holds no ids").in_file(lines.name()));
+        }
+        Ok(selection)
+    }
+
+    /// The items of the list that choose this id: the id itself, or its whole PDB entry.
+    pub(crate) fn items(&self, id: &str) -> impl Iterator<Item = usize> + use<> {
+        let key = key(id);
+        let entry = entry_of(&key).and_then(|entry| self.by_key.get(entry));
+        [self.by_key.get(&key).copied(), entry.copied()]
+            .into_iter()
+            .flatten()
+    }
+
+    pub(crate) fn has(&self, id: &str) -> bool {
+        self.items(id).next().is_some()
+    }
+
+    /// False if a file's name shows it to be a PDB entry of which nothing is chosen.
+    pub(crate) fn may_want(&self, stem: &str) -> bool {
+        !is_pdb_code(stem) || self.entries.contains(&key(stem))
+    }
+
+    /// A reason for each item that is not among those `found`.
+    pub(crate) fn missing(&self, found: &HashSet<usize>) -> Vec<Error> {
+        let missing = self
+            .ids
+            .iter()
+            .enumerate()
+            .filter(|(item, _)| !found.contains(item));
+        let reason = Error::new("selected, but in no input").in_file(&self.name);
+        missing
+            .map(|(_, (id, line))| reason.clone().at_line(*line).in_chain(id))
+            .collect()
+    }
+}
+
+/// A line's first field, or all of them if all are PDB ids, as in RCSB's comma-separated lists.
+fn ids(line: &str) -> Vec<&str> {
+    let fields = line
+        .split([' ', '\t', ',', ';', '\u{a0}'])
+        .map(|field| field.trim_matches(['"', '\'', '>']));
+    let mut fields: Vec<&str> = fields.filter(|field| !field.is_empty()).collect();
+    let is_pdb_id = |field: &&str| field.parse::<f64>().is_err() && entry_of(&key(field)).is_some();
+    let is_header = |first: &str| {
+        HEADERS
+            .iter()
+            .any(|header| header.eq_ignore_ascii_case(first))
+    };
+    if fields.first().is_some_and(|first| {
+        first.starts_with('#') || first.starts_with("sep=") || is_header(first)
+    }) {
+        fields.clear();
+    } else if !fields.iter().skip(1).all(is_pdb_id) {
+        fields.truncate(1);
+    }
+    fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_choose_chains_and_whole_entries() {
+        let text = "IDs length Exptl.\n# note\n12ASA 1330 XRAY 2.2\n\"6XY7AAA\",1200\n1abc, 2def_B\nP12345\n";
+        let selection = Selection::parse(Lines::new("list", text.as_bytes()).unwrap()).unwrap();
+        for id in ["12as_A", "6xy7:AAA", "1ABC_Z", "2DEFB", "P12345"] {
+            assert!(selection.has(id), "{id}");
+        }
+        for id in ["12AS_a", "12AS_B", "6XY7_A", "1330", "1200", "IDs"] {
+            assert!(!selection.has(id), "{id}");
+        }
+        assert!(
+            selection.may_want("12as")
+                && selection.may_want("model")
+                && !selection.may_want("9xyz")
+        );
+        let missing = selection.missing(&(0..4).collect());
+        assert_eq!(
+            missing[0].to_string(),
+            "list, line 6, chain P12345: selected, but in no input"
+        );
+    }
+}
