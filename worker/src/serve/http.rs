@@ -13,7 +13,7 @@ use axum::{
 use ensemble::{Description, Model};
 use futures_util::StreamExt;
 use picture::Format;
-use protein::{Chain, input, prediction};
+use protein::{Chain, prediction};
 use serde::{Deserialize, Serialize};
 
 use super::{
