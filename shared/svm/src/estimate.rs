@@ -1,9 +1,9 @@
 //! What a training will cost, before it starts.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::kernel::{Kernel, Precision};
-use crate::{Isa, Rows};
+use crate::Isa;
+use crate::speed::{TIMED_WIDTH, fused_loop_rate};
 
 /// The cost of one training, for rows about as hard as protein profiles at C near 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,24 +36,7 @@ pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
 
 /// The work that one core of this machine does in a second, timed over a few milliseconds.
 pub fn work_per_second() -> f64 {
-    const ROWS: usize = 256;
-    const WIDTH: usize = 160;
-    let values: Vec<u8> = (0..ROWS + WIDTH).map(|at| (at * at % 127) as u8).collect();
-    let counting: Vec<usize> = (0..ROWS).collect();
-    let rows = Rows::new(&values, &counting, &counting[..WIDTH]).expect("the rows fit their table");
     // A bad PSRSM_ISA is reported by the training itself.
     let isa = Isa::current().unwrap_or_else(|_| Isa::fastest());
-    let kernel = Kernel::new(isa, rows, 0.1, Precision::Single);
-    let samples: Vec<u32> = (0..ROWS as u32).collect();
-    let (rows, columns) = (kernel.pack(&samples), kernel.pack(&samples));
-    let mut totals = [[0.0]; ROWS];
-    let began = Instant::now();
-    let mut best = Duration::MAX;
-    while began.elapsed() < Duration::from_millis(2) || best == Duration::MAX {
-        let start = Instant::now();
-        // Small enough to be one piece, which runs on the calling thread.
-        kernel.accumulate(&rows, &columns, &[[1.0]; ROWS], &mut totals);
-        best = best.min(start.elapsed());
-    }
-    (ROWS * ROWS) as f64 * (WIDTH as f64 + EXP_COST) / best.as_secs_f64().max(1e-6)
+    fused_loop_rate(isa, 256, 256, Duration::from_millis(2)) * (TIMED_WIDTH as f64 + EXP_COST)
 }

@@ -15,6 +15,7 @@ mod libsvm;
 mod precision;
 mod rows;
 mod solver;
+pub mod speed;
 #[cfg(test)]
 mod tests;
 mod train;

@@ -15,6 +15,7 @@ mod layout;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod pack;
+mod peak;
 mod scalar;
 #[cfg(test)]
 mod tests;
