@@ -6,6 +6,7 @@
 mod check;
 mod classifier;
 mod codec;
+mod cross_validate;
 mod decide;
 mod error;
 mod estimate;
@@ -21,6 +22,7 @@ mod tests;
 mod train;
 
 pub use classifier::{Classifier, Pair, vote};
+pub use cross_validate::cross_validate;
 pub use error::Error;
 pub use estimate::{Estimate, estimate, work_per_second};
 pub use kernel::Isa;

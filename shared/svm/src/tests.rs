@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use crate::cross_validate::cross_validate_on;
 use crate::train::train_on;
 use crate::*;
 
@@ -152,6 +153,63 @@ proptest! {
             let _ = classifier.spot_check(&data.rows(), &data.labels);
         }
     }
+}
+
+#[test]
+fn cross_validation_equals_training_without_each_fold() {
+    // Rows, features, classes, folds, C and gamma: tiny, all bound, hard, and more folds than lanes.
+    let cases = [
+        (12, 2, 2, 3, 1.0, 1.0),
+        (300, 5, 3, 10, 0.01, 0.1),
+        (900, 16, 3, 10, 8.0, 0.5),
+        (400, 4, 3, 4, 1000.0, 10.0),
+        (500, 8, 5, 23, 2.0, 2.0),
+    ];
+    for (seed, (count, width, classes, fold_count, c, gamma)) in (0..).zip(cases) {
+        let mut data = Data::new(count, width, classes, seed);
+        data.labels[classes] = classes as u8 - 1;
+        let folds: Vec<u8> = (0..count).map(|row| (row % fold_count) as u8).collect();
+        let (rows, params) = (data.rows(), params(c, gamma));
+        let on = |isa| cross_validate_on(isa, &rows, &data.labels, classes, &folds, &params);
+        let found = on(Isa::fastest()).unwrap();
+        assert!(Isa::available().all(|isa| on(isa).unwrap() == found));
+
+        let mut clear = 0;
+        for fold in 0..fold_count {
+            let others = (0..count).filter(|row| row % fold_count != fold);
+            let (starts, labels): (Vec<_>, Vec<_>) = others
+                .map(|row| (data.starts[row], data.labels[row]))
+                .unzip();
+            let training = Rows::new(&data.values, &starts, &data.offsets).unwrap();
+            let classifier = train(&training, &labels, classes, &params, &()).unwrap();
+            let decisions = classifier.decide(&training, &rows).unwrap();
+            for row in (fold..count).step_by(fold_count) {
+                let values = decisions.row(row).to_vec();
+                if values.iter().all(|value| value.abs() > 0.01) {
+                    assert_eq!(
+                        usize::from(found[row]),
+                        vote(&values, classes),
+                        "case {seed}"
+                    );
+                    clear += 1;
+                }
+            }
+        }
+        assert!(10 * clear > 8 * count, "case {seed} compares {clear} rows");
+    }
+}
+
+#[test]
+fn cross_validation_needs_each_class_in_two_folds() {
+    let data = Data::new(20, 3, 3, 8);
+    let folds: Vec<u8> = (0..20).map(|row| row % 4).collect();
+    let error = cross_validate(&data.rows(), &data.labels, 3, &folds, &params(1.0, 1.0));
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .contains("class 2 are in one fold")
+    );
 }
 
 #[test]

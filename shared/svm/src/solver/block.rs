@@ -36,27 +36,35 @@ impl<'a> Block<'a> {
         stride: usize,
         rows: impl Iterator<Item = (f64, f64, (f64, f64))>,
     ) -> Self {
-        let mut block = Self {
-            matrix,
-            residuals: vec![0.0; stride],
-            coefficients: Vec::with_capacity(stride),
-            bounds: Vec::with_capacity(stride),
-            no_rise: vec![f32::INFINITY; stride],
-            no_fall: vec![f32::INFINITY; stride],
-            moved: vec![false; stride],
-        };
-        for (row, (residual, coefficient, bounds)) in rows.enumerate() {
-            block.residuals[row] = residual as f32;
-            block.coefficients.push(coefficient);
-            block.bounds.push(bounds);
-            block.set(row, coefficient);
+        let (mut residuals, mut coefficients) = (vec![0.0; stride], vec![0.0; stride]);
+        let mut bounds = vec![(0.0, 0.0); stride];
+        let slots = residuals.iter_mut().zip(&mut coefficients).zip(&mut bounds);
+        let mut count = 0;
+        for (((residual, coefficient), bounds), row) in slots.zip(rows) {
+            (*residual, *coefficient, *bounds) = (row.0 as f32, row.1, row.2);
+            count += 1;
         }
-        block
+        let rows = || coefficients.iter().zip(&bounds);
+        let no_rise = rows()
+            .map(|(&value, (_, high))| barrier(value < *high))
+            .collect();
+        let no_fall = rows()
+            .map(|(&value, (low, _))| barrier(value > *low))
+            .collect();
+        coefficients.truncate(count);
+        Self {
+            matrix,
+            residuals,
+            coefficients,
+            bounds,
+            no_rise,
+            no_fall,
+            moved: vec![false; stride],
+        }
     }
 
     #[inline(always)]
     fn set(&mut self, row: usize, coefficient: f64) {
-        let barrier = |open: bool| [f32::INFINITY, 0.0][usize::from(open)];
         let (low, high) = self.bounds[row];
         self.coefficients[row] = coefficient.max(low).min(high);
         self.no_rise[row] = barrier(coefficient < high);
@@ -66,9 +74,8 @@ impl<'a> Block<'a> {
     /// Holds still every row that has not moved yet.
     pub fn freeze_unmoved(&mut self) {
         for (row, &moved) in self.moved.iter().enumerate() {
-            let barrier = [f32::INFINITY, 0.0][usize::from(moved)];
-            self.no_rise[row] += barrier;
-            self.no_fall[row] += barrier;
+            self.no_rise[row] += barrier(moved);
+            self.no_fall[row] += barrier(moved);
         }
     }
 
@@ -105,6 +112,11 @@ impl<'a> Block<'a> {
             (self.moved[rising], self.moved[falling]) = (true, true);
         }
     }
+}
+
+#[inline(always)]
+fn barrier(open: bool) -> f32 {
+    f32::from_bits(f32::INFINITY.to_bits() * u32::from(!open))
 }
 
 #[inline(always)]

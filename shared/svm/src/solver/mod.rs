@@ -4,6 +4,7 @@
 
 mod block;
 mod dual;
+mod folds;
 mod group;
 mod key;
 mod pace;
@@ -13,6 +14,7 @@ mod shelf;
 mod turns;
 
 use self::dual::{Dual, Freedom};
+pub(crate) use self::folds::{Folds, LANES};
 use self::group::Group;
 use self::pace::Pace;
 use self::select::Gap;
