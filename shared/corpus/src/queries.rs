@@ -17,10 +17,10 @@ use crate::gather::Gatherer;
 use crate::pairing::{self, Content, Part};
 use crate::{Progress, Report};
 
-pub type Queries<'a> = Box<dyn Iterator<Item = Result<Chain>> + Send + 'a>;
+pub type Queries<'a> = Box<dyn Iterator<Item = Result<Chain>> + 'a>;
 
 /// Whether a model can predict a chain.
-pub type Check<'a> = &'a (dyn Fn(&Chain) -> Result<()> + Sync);
+pub type Check<'a> = &'a dyn Fn(&Chain) -> Result<()>;
 
 /// A corpus that is the only input is streamed. Anything else is read and checked before the first chain is given.
 pub fn open<'a>(

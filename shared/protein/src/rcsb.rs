@@ -7,12 +7,16 @@ pub fn begins_chain(record: &Record) -> bool {
     record.id.ends_with(":sequence")
 }
 
+pub fn unlabelled(sequence: &Record) -> Result<Chain> {
+    let id = sequence.id.trim_end_matches(":sequence").replace(':', "_");
+    Chain::new(id, sequence.letters()).map_err(|error| error.at_line(sequence.line))
+}
+
 /// One chain's records, the sequence first. `None` for a nucleic acid.
 pub fn chain(records: &[Record]) -> Result<Option<Chain>> {
     let sequence = &records[0];
     let name = sequence.id.trim_end_matches(":sequence");
-    let chain = Chain::new(name.replace(':', "_"), sequence.letters());
-    let chain = chain.map_err(|error| error.at_line(sequence.line))?;
+    let chain = unlabelled(sequence)?;
     let fault = |record: &Record, cause| chain.error(cause).at_line(record.line);
     let is = |record: &Record, kind| record.id.strip_prefix(name) == Some(kind);
     let (secstr, disorder) = match &records[1..] {

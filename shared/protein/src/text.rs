@@ -195,7 +195,10 @@ pub fn excerpt(text: &[u8]) -> String {
     const MAX_BYTES: usize = 60;
     let start = String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]);
     let ellipsis = if text.len() > MAX_BYTES { "..." } else { "" };
-    start.replace(char::is_control, "\u{fffd}") + ellipsis
+    start
+        .replace('\t', " ")
+        .replace(char::is_control, "\u{fffd}")
+        + ellipsis
 }
 
 /// `text` as a TSV field that a spreadsheet shows as text and never runs as a formula.

@@ -1,6 +1,8 @@
 //! A chain as a JSON object.
 
 use std::fmt;
+use std::io::{self, Write};
+use std::sync::LazyLock;
 
 use ndarray::Array2;
 use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
@@ -97,6 +99,49 @@ impl Serialize for Chain {
         }
         map.end()
     }
+}
+
+/// Appends the line that `Serialize` would give, faster: scores are nearly all of it, and come from a table.
+pub(super) fn append(text: &mut Vec<u8>, chain: &Chain) -> io::Result<()> {
+    /// Each score's digits and comma, padded to a word, and their length.
+    static SPELLINGS: LazyLock<[([u8; 8], usize); 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| {
+            let (spelling, mut word) = (format!("{},", (byte as u8).cast_signed()), [0; 8]);
+            word[..spelling.len()].copy_from_slice(spelling.as_bytes());
+            (word, spelling.len())
+        })
+    });
+
+    text.extend(b"{\"id\":");
+    serde_json::to_writer(&mut *text, chain.id())?;
+    write!(text, ",\"seq\":\"{}\"", chain.seq())?;
+    if let Some(labels) = chain.labels() {
+        write!(text, ",\"ss\":\"{}\"", labels.as_str())?;
+    }
+    if let Some(pssm) = chain.pssm() {
+        text.extend(b",\"pssm\":");
+        let (pssm, spellings) = (pssm.as_standard_layout(), &*SPELLINGS);
+        let mut row = [b'['; 8 * COLUMNS];
+        for scores in pssm
+            .as_slice()
+            .expect("the layout is standard")
+            .as_chunks::<COLUMNS>()
+            .0
+        {
+            let mut end = 2;
+            for score in scores {
+                let (word, length) = spellings[usize::from(score.cast_unsigned())];
+                row[end..end + word.len()].copy_from_slice(&word);
+                end += length;
+            }
+            row[end - 1] = b']';
+            text.extend_from_slice(&row[..end]);
+            row[0] = b',';
+        }
+        text.push(b']');
+    }
+    text.extend(b"}\n");
+    Ok(())
 }
 
 /// A PSSM's rows, end to end, so that no row needs an allocation.

@@ -34,6 +34,11 @@ fn a_corpus_of_many_batches_survives_writing_and_reading() {
         write(&path, chains.clone()).unwrap();
         assert_eq!(read(&path).unwrap(), chains);
     }
+    let serialised: String = chains
+        .iter()
+        .map(|chain| serde_json::to_string(chain).unwrap() + "\n")
+        .collect();
+    assert!(std::fs::read_to_string(folder.path().join("c.jsonl")).unwrap() == serialised);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
+use super::record;
 use crate::Chain;
 use crate::atomic::AtomicFile;
 
@@ -26,14 +27,8 @@ pub fn write(path: &Path, chains: impl IntoIterator<Item = Chain>) -> io::Result
 /// Writes one chain's line.
 pub fn write_record(out: &mut dyn Write, chain: &Chain) -> io::Result<()> {
     let mut line = Vec::new();
-    append_record(&mut line, chain)?;
+    record::append(&mut line, chain)?;
     out.write_all(&line)
-}
-
-fn append_record(text: &mut Vec<u8>, chain: &Chain) -> io::Result<()> {
-    serde_json::to_writer(&mut *text, chain)?;
-    text.push(b'\n');
-    Ok(())
 }
 
 /// A corpus that appears at its path, whole, on [`finish`](Self::finish).
@@ -99,14 +94,14 @@ impl Writer {
 }
 
 fn encode(chains: &[Chain], gzip: bool) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
+    let mut text = Vec::with_capacity(64 * chains.iter().map(Chain::len).sum::<usize>());
     chains
         .iter()
-        .try_for_each(|chain| append_record(&mut text, chain))?;
+        .try_for_each(|chain| record::append(&mut text, chain))?;
     if !gzip {
         return Ok(text);
     }
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(&text)?;
     encoder.finish()
 }

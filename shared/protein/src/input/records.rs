@@ -70,20 +70,31 @@ fn read_rcsb(
     records: impl Iterator<Item = Result<Record>>,
     emit: &mut dyn FnMut(Entry),
 ) -> Result<()> {
-    let (mut group, mut marks_missing) = (Vec::<Record>::new(), false);
-    for record in records.map(Some).chain([None]) {
-        let record = record.transpose()?;
-        if !group.is_empty() && (group.len() > 3 || record.as_ref().is_none_or(rcsb::begins_chain))
-        {
-            marks_missing |= group.len() == 3;
+    // Two records for each chain in ss.txt, and three in ss_dis.txt.
+    let (mut group, mut size) = (Vec::<Record>::new(), 2);
+    for record in records {
+        let record = record?;
+        if !group.is_empty() && (group.len() > 3 || rcsb::begins_chain(&record)) {
+            size = group.len();
             rcsb::chain(&group)?
                 .into_iter()
                 .for_each(|chain| emit(chain.into()));
             group.clear();
         }
-        group.extend(record);
+        group.push(record);
     }
-    if !marks_missing {
+    if group.len() < size {
+        emit(rcsb::unlabelled(&group[0])?.into());
+        emit(Entry::Caveat(
+            "the file is cut short, so its last chain has no labels",
+        ));
+    } else {
+        size = group.len();
+        rcsb::chain(&group)?
+            .into_iter()
+            .for_each(|chain| emit(chain.into()));
+    }
+    if size == 2 {
         emit(Entry::Caveat(
             "ss.txt writes residues missing from a structure as coil; ss_dis.txt tells them apart",
         ));

@@ -91,7 +91,9 @@ fn rcsb_labels_survive_the_loss_of_trailing_blanks() {
         entries("f", ">1ABC:A:sequence\nMK\n>1ABC:A:secstr\n H").unwrap(),
         ["1ABC_A MK CH", "caveat"]
     );
-    let error = entries("f", ">1ABC:A:sequence\nMK\n")
+    let cut = format!("{text}>1ABC:C:sequence\nMK\n>1ABC:C:secstr\n H");
+    assert_eq!(entries("f", &cut).unwrap()[1..], ["1ABC_C MK -", "caveat"]);
+    let error = entries("f", ">1ABC:A:sequence\nMK\n>1ABC:B:sequence\nMK\n")
         .unwrap_err()
         .to_string();
     assert!(
