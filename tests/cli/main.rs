@@ -1,6 +1,7 @@
 //! Black-box tests of the real binary. One target, so that they link once.
 
 mod corpus;
+mod corpus_tools;
 mod evaluate;
 mod export;
 #[allow(dead_code)]

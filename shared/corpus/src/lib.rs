@@ -7,6 +7,8 @@ pub mod build;
 mod cache;
 mod files;
 pub mod filter;
+#[cfg(test)]
+mod fuzz;
 mod gather;
 mod identity;
 mod output_folder;
