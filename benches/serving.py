@@ -62,7 +62,9 @@ def batch(psrsm: str, model: str, corpus: Path) -> tuple[list[Chain], float]:
     first, *records, last = printed.splitlines()
     chains = [
         Chain(len(json.loads(line)["seq"]), line, b"\n".join([first, own.rstrip(b","), last, b""]))
-        for line, own in zip(gzip.decompress(corpus.read_bytes()).splitlines(), records, strict=True)
+        for line, own in zip(
+            gzip.decompress(corpus.read_bytes()).splitlines(), records, strict=True
+        )
     ]
     rate = sum(chain.residues for chain in chains) / seconds
     print(f"batch: {rate:.0f} residues/s")

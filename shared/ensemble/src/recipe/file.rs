@@ -51,6 +51,9 @@ impl Recipe {
         let toml_error = |error: toml::de::Error| fail(error.span(), error.message());
 
         let written = DeTable::parse(text).map_err(toml_error)?;
+        if written.get_ref().is_empty() {
+            return Err(fail(None, "the recipe has no keys"));
+        }
         let mut whole = written.clone();
         let base = match whole.get_mut().remove("base") {
             None => BUILT_IN[0].1,
@@ -134,6 +137,7 @@ mod tests {
             ("\n\nmembers = \"x\"", "line 3: invalid type"),
             ("bins = [200, 100]", "line 1: `bins` must be rising"),
             ("window = 7", "r.toml: `features` must be from 20"),
+            ("# nothing", "r.toml: the recipe has no keys"),
             ("base = \"nope\"", "line 1: `base` must be a built-in"),
             ("window = 13\nmembers =", "line 2: "),
         ] {
