@@ -1,9 +1,9 @@
 //! A blocking client of the gRPC interface, for `psrsm predict --server`.
 
 use std::{
-    cell::RefCell,
     fs,
     path::Path,
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -31,7 +31,7 @@ pub struct Client {
     stub: InferenceClient<Channel>,
     limits: messages::Limits,
     /// The checksum of the model that last answered.
-    model: RefCell<String>,
+    model: Mutex<String>,
     runtime: Runtime,
 }
 
@@ -56,7 +56,7 @@ impl Client {
         let mut client = Self {
             stub: InferenceClient::new(channel).max_decoding_message_size(64 << 20),
             limits: Default::default(),
-            model: RefCell::default(),
+            model: Mutex::default(),
             url,
             token,
             runtime,
@@ -82,7 +82,10 @@ impl Client {
             return Ok([self.predict(first)?, self.predict(second)?].concat());
         }
         let response = self.send(&request)?;
-        let before = self.model.replace(response.model.clone());
+        let before = std::mem::replace(
+            &mut *self.model.lock().expect("no holder panics"),
+            response.model.clone(),
+        );
         if !before.is_empty() && before != response.model {
             let (id, model) = (chains.first().map_or("", Chain::id), &response.model);
             tracing::warn!("from chain {id} on, the server answers with a new model, {model:.12}");
