@@ -10,7 +10,7 @@ use ensemble::Model;
   psrsm inspect model.psrsm --json | jq '.members[0]'
   psrsm inspect model.psrsm --recipe > recipe.toml")]
 pub struct Args {
-    /// A model from `psrsm train`
+    /// A model from `psrsm train` or `psrsm class train`
     model: PathBuf,
     /// Print JSON, with every member's features, samples, support vectors and gap
     #[arg(long)]
@@ -21,6 +21,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    if class::Model::is_at(&args.model) {
+        anyhow::ensure!(
+            !args.recipe,
+            "a class model has no recipe; --json gives its settings"
+        );
+        return crate::output::print(&class::Model::open(&args.model)?.describe(), args.json);
+    }
     let model = Model::open(&args.model)?;
     let description = model.describe();
     if args.json {

@@ -2,6 +2,7 @@
 
 mod access;
 mod assemble;
+mod class;
 mod cluster_flags;
 mod completions;
 mod corpus;
@@ -61,6 +62,7 @@ enum Command {
     Serve(serve::Args),
     Inspect(inspect::Args),
     Export(export::Args),
+    Class(class::Args),
     Completions(completions::Args),
 }
 
@@ -80,6 +82,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(args) => serve::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Export(args) => export::run(args),
+        Command::Class(args) => class::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

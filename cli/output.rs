@@ -21,3 +21,10 @@ pub fn spare<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", serde_json::to_string(value)?)?)
 }
+
+pub fn print(value: &(impl serde::Serialize + std::fmt::Display), json: bool) -> Result<()> {
+    match json {
+        true => print_json(value),
+        false => Ok(write!(io::stdout(), "{value}")?),
+    }
+}

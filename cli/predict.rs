@@ -29,6 +29,9 @@ pub struct Args {
     /// A model from `psrsm train`
     #[arg(short, long, required_unless_present = "server")]
     model: Option<PathBuf>,
+    /// Also give each chain's structural class, by this model from `psrsm class train`
+    #[arg(long, value_name = "MODEL")]
+    class_model: Option<PathBuf>,
     /// horiz, ss2, fasta, tsv, json or svg [default: the output's extension, or else horiz]
     #[arg(short, long)]
     format: Option<Format>,
@@ -58,40 +61,64 @@ struct Remote {
     ca_cert: Option<PathBuf>,
 }
 
-enum Predictor {
+pub struct Predictor {
+    source: Source,
+    class: Option<class::Model>,
+}
+
+enum Source {
     Local(Box<Model>),
     Remote(Box<Client>),
 }
 
 impl Predictor {
-    fn open(model: Option<&Path>, remote: &Remote) -> Result<Self> {
-        if let Some(path) = model {
-            return Ok(Self::Local(Model::open(path)?.into()));
-        }
+    pub fn local(model: &Path) -> Result<Self> {
+        Ok(Self {
+            source: Source::Local(Model::open(model)?.into()),
+            class: None,
+        })
+    }
+
+    fn remote(remote: &Remote) -> Result<Self> {
         let url = remote.server.as_deref().expect("clap requires one");
         let token = Token::find(remote.token_file.as_deref())?;
         let client = Client::connect(url, token, remote.ca_cert.as_deref())?;
-        Ok(Self::Remote(client.into()))
+        Ok(Self {
+            source: Source::Remote(client.into()),
+            class: None,
+        })
     }
 
     /// A server checks for itself.
-    fn check(&self, chain: &Chain) -> protein::Result<()> {
-        match self {
-            Self::Local(model) => model.check(chain),
-            Self::Remote(_) => Ok(()),
+    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
+        match &self.source {
+            Source::Local(model) => model.check(chain),
+            Source::Remote(_) => Ok(()),
         }
     }
 
     fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>> {
-        match self {
-            Self::Local(model) => Ok(model.predict(chains)?),
-            Self::Remote(client) => client.predict(chains),
+        let mut predictions = match &self.source {
+            Source::Local(model) => model.predict(chains)?,
+            Source::Remote(client) => client.predict(chains)?,
+        };
+        if let Some(model) = &self.class {
+            model.annotate(&mut predictions)?;
         }
+        Ok(predictions)
     }
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let model = Predictor::open(args.model.as_deref(), &args.remote)?;
+    let mut model = match &args.model {
+        Some(path) => Predictor::local(path)?,
+        None => Predictor::remote(&args.remote)?,
+    };
+    model.class = args
+        .class_model
+        .as_deref()
+        .map(class::Model::open)
+        .transpose()?;
     let output = args.output.as_deref().filter(|path| *path != "-");
     let format = (args.format)
         .or_else(|| output?.extension()?.to_str()?.parse().ok())
@@ -103,7 +130,8 @@ pub fn run(args: Args) -> Result<()> {
         .map(|path| OutputFolder::create(path, format.name(), &args.inputs));
     let folder = folder.transpose()?;
     let file = output.map(|path| -> Result<_> {
-        crate::output::spare(path, args.inputs.iter().chain(&args.model))?;
+        let models = args.model.iter().chain(&args.class_model);
+        crate::output::spare(path, args.inputs.iter().chain(models))?;
         Ok(AtomicFile::create(path)?)
     });
     let file = file.transpose()?;
@@ -132,7 +160,7 @@ fn write<W: Write>(model: &Predictor, chains: Queries, out: W, format: Format) -
     Ok(writer.finish()?)
 }
 
-fn predict(
+pub fn predict(
     model: &Predictor,
     chains: Queries,
     mut each: impl FnMut(&Chain, &Prediction) -> io::Result<()>,

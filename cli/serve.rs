@@ -32,6 +32,9 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Serving")]
 pub struct Serving {
+    /// Also give each chain's structural class, by this model from `psrsm class train`
+    #[arg(long, value_name = "MODEL")]
+    class_model: Option<PathBuf>,
     /// Holds the token that clients must send [default: $PSRSM_TOKEN]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -66,6 +69,7 @@ impl Serving {
     pub fn bind(self, address: SocketAddr) -> Result<Server> {
         Server::bind(Options {
             address,
+            class_model: self.class_model,
             token: Token::find(self.token_file.as_deref())?,
             tls: self.tls_cert.zip(self.tls_key),
             limits: Limits {

@@ -1,7 +1,7 @@
 //! The inference service's messages, and their conversions to and from chains and predictions.
 
 use ndarray::Array2;
-use protein::{AMINO_ACIDS, State};
+use protein::{AMINO_ACIDS, Assignment, State};
 
 tonic::include_proto!("psrsm.inference.v1");
 
@@ -53,6 +53,7 @@ impl Prediction {
             p_h,
             p_e,
             p_c,
+            structural_class: prediction.class().map_or("", Assignment::name).into(),
         }
     }
 
@@ -69,9 +70,11 @@ impl Prediction {
         }
         let states = self.ss.bytes().map(State::from_dssp);
         let probabilities = (0..chain.len()).map(|r| [self.p_h[r], self.p_e[r], self.p_c[r]]);
-        Some(protein::Prediction::new(
-            states.collect::<Option<_>>()?,
-            probabilities.collect(),
-        ))
+        let mut prediction =
+            protein::Prediction::new(states.collect::<Option<_>>()?, probabilities.collect());
+        if !self.structural_class.is_empty() {
+            prediction.set_class(Assignment::named(&self.structural_class)?);
+        }
+        Some(prediction)
     }
 }

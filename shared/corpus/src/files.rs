@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 const STRUCTURE_EXTENSIONS: [&str; 4] = ["pdb", "ent", "cif", "mmcif"];
 const OTHER_EXTENSIONS: [&str; 6] = ["pssm", "jsonl", "fa", "faa", "fas", "fasta"];
 
-pub(crate) struct InputFile {
+pub struct InputFile {
     pub path: PathBuf,
     pub name: String,
     /// Whether it was named, as against found in a folder.
@@ -38,7 +38,7 @@ impl InputFile {
 }
 
 /// Walks folders in the order of names, past hidden files and past the `excluded` files and folders.
-pub(crate) fn list(inputs: &[PathBuf], excluded: &[&Path]) -> Result<Vec<InputFile>> {
+pub fn list(inputs: &[PathBuf], excluded: &[&Path]) -> Result<Vec<InputFile>> {
     let excluded: HashSet<PathBuf> = excluded
         .iter()
         .filter_map(|path| path.canonicalize().ok())

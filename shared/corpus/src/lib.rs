@@ -5,7 +5,7 @@
 
 pub mod build;
 mod cache;
-mod files;
+pub mod files;
 pub mod filter;
 #[cfg(test)]
 mod fuzz;

@@ -26,6 +26,15 @@ pub struct Format {
     pub name: &'static str,
 }
 
+impl Format {
+    /// Whether a file begins with this magic. A pipe does not, since looking would drain it.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let mut magic = [0; 8];
+        let read = |mut file: File| file.read_exact(&mut magic);
+        path.is_file() && File::open(path).and_then(read).is_ok() && magic == self.magic
+    }
+}
+
 /// A run of the file's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Section {
@@ -109,7 +118,11 @@ impl Container {
     pub fn verify(path: &Path, bytes: Bytes, format: &Format) -> Result<Self, Error> {
         let refuse = |cause: &str| Err(Error::model(path, cause));
         let Some(rest) = bytes.strip_prefix(&format.magic) else {
-            return refuse(&format!("not a psrsm {}", format.name));
+            let hint = match bytes.starts_with(b"PSRSM") {
+                true => ", but another kind of model; `psrsm inspect` describes it",
+                false => "",
+            };
+            return refuse(&format!("not a psrsm {}{hint}", format.name));
         };
         let Some((version, length, checksum)) = ends(rest) else {
             return refuse("the file is truncated");

@@ -40,6 +40,7 @@ pub use export::Export;
 pub use model::{Description, MemberSummary, Model, assemble};
 pub use planner::Planner;
 pub use predict::{Query, batches};
+pub use random::Random;
 pub use recipe::{Bounds, Overrides, Partition, Recipe, SecondStage, SvmSettings};
 pub use table::Table;
 pub use task::{Member, MemberTask};

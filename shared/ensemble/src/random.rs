@@ -6,7 +6,7 @@ use crate::Digest;
 
 /// A ChaCha20 stream. Only its raw words are used, because `rand` reserves the right to change
 /// how its ranges and shuffles consume them.
-pub(crate) struct Random(ChaCha20Rng);
+pub struct Random(ChaCha20Rng);
 
 impl Random {
     /// Each `purpose` gets a stream of its own from one seed.

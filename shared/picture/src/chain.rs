@@ -99,7 +99,13 @@ impl Sheet {
         put!(out, r#"<text x="{MARGIN}" y="{y}" fill="{INK}" "#);
         put!(out, r#"font-size="16" font-weight="600">{title}</text>"#);
 
-        let y = y + 24.0;
+        let mut y = y + 24.0;
+        if let Some(class) = prediction.class() {
+            put!(out, r#"<text x="{MARGIN}" y="{}" font-size="13">"#, y - 3.0);
+            put!(out, r#"structural class <tspan fill="{INK}" "#);
+            put!(out, r#"font-weight="600">{class}</tspan></text>"#);
+            y += 22.0;
+        }
         for (state, x) in State::ALL.into_iter().zip([2.0, 100.0, 208.0]) {
             let x = MARGIN + x;
             cartoon::draw(out, &[Some(state); 2], None, x, y - 4.0);

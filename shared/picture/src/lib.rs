@@ -9,4 +9,4 @@ mod svg;
 
 pub use chain::{COLUMNS, draw};
 pub use output::{Format, Writer};
-pub use report::{STYLE, report};
+pub use report::{STYLE, report, search_report, validation_report};

@@ -6,7 +6,7 @@ mod records;
 use std::collections::HashMap;
 
 pub use format::Format;
-pub use records::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS};
+pub use records::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, labels};
 
 use crate::alignment::{Alignment, stockholm};
 use crate::structure::{Backbone, Polymer, mmcif, pdb};

@@ -3,6 +3,7 @@
 pub mod alignment;
 pub mod atomic;
 mod chain;
+mod class;
 pub mod corpus;
 pub mod dssp;
 mod error;
@@ -19,6 +20,7 @@ pub mod structure;
 pub mod text;
 
 pub use chain::{AMINO_ACIDS, Chain, MAX_RESIDUES};
+pub use class::{Assignment, Class};
 pub use error::{Error, Result};
 pub use prediction::Prediction;
 pub use state::{Labels, State};

@@ -6,13 +6,14 @@ use serde::Serialize;
 
 pub use writer::{Format, Writer};
 
-use crate::{Chain, State};
+use crate::{Assignment, Chain, State};
 
 /// A state and three probabilities for each residue of one chain.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Prediction {
     states: Vec<State>,
     probabilities: Vec<[f32; 3]>,
+    class: Option<Assignment>,
 }
 
 impl Prediction {
@@ -25,7 +26,23 @@ impl Prediction {
         Self {
             states,
             probabilities,
+            class: None,
         }
+    }
+
+    /// The structural class, if a class model was asked.
+    pub fn class(&self) -> Option<Assignment> {
+        self.class
+    }
+
+    pub fn set_class(&mut self, class: Assignment) {
+        self.class = Some(class);
+    }
+
+    /// What follows the title of a text format: ` class=all-alpha`, or nothing.
+    pub(crate) fn class_note(&self) -> String {
+        self.class
+            .map_or(String::new(), |class| format!(" class={class}"))
     }
 
     pub fn states(&self) -> &[State] {
@@ -66,6 +83,7 @@ impl Prediction {
             id: chain.id(),
             seq: chain.seq(),
             ss: self.letters(),
+            class: self.class,
             confidence: self.confidences().collect(),
             probabilities: &self.probabilities,
         }
@@ -77,6 +95,8 @@ pub struct Record<'a> {
     pub id: &'a str,
     pub seq: &'a str,
     pub ss: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<Assignment>,
     pub confidence: Vec<u8>,
     /// H, E, C for each residue.
     pub probabilities: &'a [[f32; 3]],

@@ -12,7 +12,8 @@ const BLOCK: usize = 60;
 const PROGRAM: &str = "(psrsm)";
 
 pub fn write_ss2(out: &mut impl Write, chain: &Chain, prediction: &Prediction) -> io::Result<()> {
-    writeln!(out, "# PSIPRED VFORMAT {PROGRAM} {}\n", chain.id())?;
+    let class = prediction.class_note();
+    writeln!(out, "# PSIPRED VFORMAT{class} {PROGRAM} {}\n", chain.id())?;
     let rows = chain
         .seq()
         .chars()
@@ -25,7 +26,8 @@ pub fn write_ss2(out: &mut impl Write, chain: &Chain, prediction: &Prediction) -
 }
 
 pub fn write_horiz(out: &mut impl Write, chain: &Chain, prediction: &Prediction) -> io::Result<()> {
-    writeln!(out, "# PSIPRED HFORMAT {PROGRAM} {}", chain.id())?;
+    let class = prediction.class_note();
+    writeln!(out, "# PSIPRED HFORMAT{class} {PROGRAM} {}", chain.id())?;
     let (digits, letters) = (prediction.digits(), prediction.letters());
     for start in (0..chain.len()).step_by(BLOCK) {
         let end = chain.len().min(start + BLOCK);

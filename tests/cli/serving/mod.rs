@@ -2,6 +2,7 @@
 
 mod access;
 mod answers;
+mod class;
 mod load;
 
 use std::io::{Read, Write};

@@ -22,6 +22,7 @@ pub struct Engine {
     pub metrics: Metrics,
     pub draining: CancellationToken,
     model: RwLock<Arc<Model>>,
+    class: RwLock<Option<Arc<class::Model>>>,
     slots: Arc<Semaphore>,
     decoders: Arc<Semaphore>,
     room: Semaphore,
@@ -49,7 +50,7 @@ pub struct Answer {
 
 impl Engine {
     /// Nothing is predicted until the queue runs.
-    pub fn new(model: Model, limits: Limits) -> (Arc<Self>, Queue) {
+    pub fn new(model: Model, class: Option<class::Model>, limits: Limits) -> (Arc<Self>, Queue) {
         let (metrics, (jobs, arrivals)) = (Metrics::new(), mpsc::channel());
         let queue = Queue::new(arrivals, metrics.work.clone());
         let engine = Self {
@@ -57,6 +58,7 @@ impl Engine {
             metrics,
             draining: CancellationToken::new(),
             model: RwLock::new(Arc::new(model)),
+            class: RwLock::new(class.map(Arc::new)),
             slots: Arc::new(Semaphore::new(limits.requests)),
             decoders: Arc::new(Semaphore::new(DECODERS)),
             room: Semaphore::new(limits.queue_residues),
@@ -72,6 +74,14 @@ impl Engine {
     /// Requests under way finish on the model that they started with.
     pub fn replace(&self, model: Model) {
         *self.model.write().expect("no holder panics") = Arc::new(model);
+    }
+
+    pub fn class_model(&self) -> Option<Arc<class::Model>> {
+        self.class.read().expect("no holder panics").clone()
+    }
+
+    pub fn replace_class_model(&self, model: class::Model) {
+        *self.class.write().expect("no holder panics") = Some(Arc::new(model));
     }
 
     pub fn slot(&self) -> Result<Slot, Refusal> {
@@ -92,7 +102,7 @@ impl Engine {
         decode: impl FnOnce(&Limits, &Model) -> Result<Vec<Chain>, Refusal> + Send + 'static,
         encode: impl FnOnce(Answer) -> Result<R, Refusal> + Send + 'static,
     ) -> Result<R, Refusal> {
-        let (model, limits) = (self.model(), self.limits);
+        let (model, class, limits) = (self.model(), self.class_model(), self.limits);
         let decoder = self.decoders.clone().acquire_owned().await;
         let (model, chains) = blocking(move || {
             let _decoder = decoder;
@@ -115,6 +125,10 @@ impl Engine {
         let voted = voted.await.map_err(Refusal::failed)??;
         blocking(move || {
             let predictions = (voted.iter()).map(|(query, votes)| model.conclude(query, votes));
+            let mut predictions: Vec<Prediction> = predictions.collect();
+            if let Some(class) = class {
+                class.annotate(&mut predictions).map_err(Refusal::failed)?;
+            }
             let chains = chains.into_iter().zip(predictions).collect();
             encode(Answer { model, chains })
         })

@@ -130,6 +130,11 @@ impl Inference for Service {
             training_residues: outline.corpus.residues as u64,
             bins: outline.bins.iter().map(|bin| bin.name.clone()).collect(),
             members: model.members().len() as u64,
+            class_model: self
+                .0
+                .class_model()
+                .map(|model| model.checksum().to_string())
+                .unwrap_or_default(),
             limits: Some(messages::Limits {
                 body_bytes: limits.body_bytes as u64,
                 chain_residues: limits.chain_residues as u64,

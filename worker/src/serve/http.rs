@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use ensemble::{Description, Model};
+use ensemble::{Description, Digest, Model};
 use futures_util::StreamExt;
 use picture::Format;
 use protein::{Chain, prediction};
@@ -162,12 +162,15 @@ async fn model(State(engine): State<Arc<Engine>>) -> Response {
     struct Info<'a> {
         #[serde(flatten)]
         description: Description<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        class_model: Option<Digest>,
         limits: Limits,
     }
     let (model, limits) = (engine.model(), engine.limits);
     let description = model.describe();
     Json(Info {
         description,
+        class_model: engine.class_model().map(|model| model.checksum()),
         limits,
     })
     .into_response()

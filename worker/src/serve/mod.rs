@@ -32,6 +32,7 @@ use tracing::{info, warn};
 
 use engine::Engine;
 use guard::Guard;
+use reload::ModelFile;
 
 pub use client::Client;
 pub use limits::Limits;
@@ -39,6 +40,8 @@ pub use token::Token;
 
 pub struct Options {
     pub address: SocketAddr,
+    /// Gives each prediction a structural class. A later model at the path is taken up.
+    pub class_model: Option<PathBuf>,
     pub token: Option<Token>,
     /// PEM files of the certificate chain and of its key.
     pub tls: Option<(PathBuf, PathBuf)>,
@@ -52,6 +55,7 @@ pub struct Options {
 pub struct Server {
     socket: TcpSocket,
     tls: Option<TlsAcceptor>,
+    class: Option<(class::Model, ModelFile)>,
     options: Options,
 }
 
@@ -80,14 +84,19 @@ impl Server {
         Ok(Self {
             socket: bind().with_context(|| format!("cannot listen on {address}"))?,
             tls,
+            class: options
+                .class_model
+                .clone()
+                .map(ModelFile::open)
+                .transpose()?,
             options,
         })
     }
 
     /// Serves the model in a file, and each later one at that path, until SIGTERM or Ctrl-C.
     pub fn serve_file(self, path: PathBuf) -> Result<()> {
-        let mut file = reload::ModelFile::new(path);
-        self.run(file.load()?, Some(file))
+        let (model, file) = ModelFile::open(path)?;
+        self.run(model, Some(file))
     }
 
     /// Serves one model until SIGTERM or Ctrl-C.
@@ -95,11 +104,12 @@ impl Server {
         self.run(model, None)
     }
 
-    fn run(self, model: Model, file: Option<reload::ModelFile>) -> Result<()> {
+    fn run(mut self, model: Model, file: Option<ModelFile>) -> Result<()> {
         svm::Isa::current()?;
         let runtime = tokio::runtime::Runtime::new()?;
-        let (engine, queue) = Engine::new(model, self.options.limits);
-        if let Some(file) = file {
+        let (class, class_file) = self.class.take().unzip();
+        let (engine, queue) = Engine::new(model, class, self.options.limits);
+        for file in [file, class_file].into_iter().flatten() {
             runtime.spawn(file.watch(engine.clone()));
         }
         let queue = runtime.spawn_blocking(move || queue.run());

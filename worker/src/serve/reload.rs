@@ -1,8 +1,15 @@
 //! Takes up a new model when its file changes.
 
-use std::{fs, os::unix::fs::MetadataExt, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
-use ensemble::Model;
+use anyhow::Result;
+use ensemble::{Digest, Model};
 use tracing::{info, warn};
 
 use super::engine::Engine;
@@ -14,20 +21,53 @@ pub struct ModelFile {
     path: PathBuf,
     /// Of the last file that was tried, good or bad.
     tried: Option<Stamp>,
+    take_up: fn(&Path, &Engine) -> Result<Option<Digest>>,
+}
+
+/// A kind of model that the engine holds.
+pub trait Served: Sized {
+    fn read(path: &Path) -> Result<Self>;
+
+    /// Replaces the engine's, and returns the new checksum unless it is the old one.
+    fn install(self, engine: &Engine) -> Option<Digest>;
+}
+
+impl Served for Model {
+    fn read(path: &Path) -> Result<Self> {
+        Ok(Self::load(path)?)
+    }
+
+    fn install(self, engine: &Engine) -> Option<Digest> {
+        let new = Some(self.checksum()).filter(|&new| new != engine.model().checksum());
+        new.inspect(|_| engine.replace(self))
+    }
+}
+
+impl Served for class::Model {
+    fn read(path: &Path) -> Result<Self> {
+        Ok(Self::open(path)?)
+    }
+
+    fn install(self, engine: &Engine) -> Option<Digest> {
+        let old = engine.class_model()?.checksum();
+        let new = Some(self.checksum()).filter(|&new| new != old);
+        new.inspect(|_| engine.replace_class_model(self))
+    }
 }
 
 /// Inode, length, and the time of the last change, which `cp -p` cannot set back.
 type Stamp = (u64, u64, i64, i64);
 
 impl ModelFile {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, tried: None }
-    }
-
-    pub fn load(&mut self) -> Result<Model, ensemble::Error> {
+    pub fn open<M: Served>(path: PathBuf) -> Result<(M, Self)> {
+        let mut file = Self {
+            path,
+            tried: None,
+            take_up: |path, engine| Ok(M::read(path)?.install(engine)),
+        };
         // Stamped first, so that a change during the reading counts as a new one.
-        self.tried = self.stamp();
-        Model::load(&self.path)
+        file.tried = file.stamp();
+        Ok((M::read(&file.path)?, file))
     }
 
     fn stamp(&self) -> Option<Stamp> {
@@ -51,11 +91,11 @@ impl ModelFile {
     }
 
     fn reload(&mut self, engine: &Engine) {
-        match self.load() {
-            Ok(model) if model.checksum() == engine.model().checksum() => (),
-            Ok(model) => {
-                let checksum = model.checksum().to_string();
-                engine.replace(model);
+        self.tried = self.stamp();
+        match (self.take_up)(&self.path, engine) {
+            Ok(None) => (),
+            Ok(Some(checksum)) => {
+                let checksum = checksum.to_string();
                 engine.metrics.reloads.inc();
                 info!("now serving model {checksum:.12}");
             }

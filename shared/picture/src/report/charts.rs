@@ -4,34 +4,39 @@ use ensemble::{Calibration, Evaluation, Partition, Recipe};
 
 use crate::svg::{INK, Markup, RULE, document, escape, put};
 
-const WIDTH: f64 = 440.0;
-const LEFT: f64 = 38.0;
-const RIGHT: f64 = WIDTH - 14.0;
-const TOP: f64 = 10.0;
-const BOTTOM: f64 = 240.0;
+pub const WIDTH: f64 = 440.0;
+pub const LEFT: f64 = 38.0;
+pub const RIGHT: f64 = WIDTH - 14.0;
+pub const TOP: f64 = 10.0;
+pub const BOTTOM: f64 = 240.0;
 /// Neither a helix's colour nor a strand's.
-const ACCENT: &str = "#2a9d8f";
+pub const ACCENT: &str = "#2a9d8f";
 
 /// Grid lines from `floor` to 100%, and the function from percent to height.
 fn grid(out: &mut Markup, floor: usize) -> impl Fn(f64) -> f64 + use<> {
     let y = move |percent| TOP + (BOTTOM - TOP) * (100.0 - percent) / (100 - floor) as f64;
     for percent in (floor..=100).step_by(20) {
-        let (x, y) = (LEFT - 6.0, y(percent as f64));
-        put!(out, r#"<path d="M{LEFT} {y:.1}H{RIGHT}" stroke="{RULE}"/>"#);
-        put!(out, r#"<text x="{x}" y="{y:.1}" dy="4" "#);
-        put!(out, r#"text-anchor="end">{percent}%</text>"#);
+        rule(out, percent, y(percent as f64));
     }
     y
 }
 
+/// A grid line with its label.
+pub fn rule(out: &mut Markup, percent: usize, y: f64) {
+    let x = LEFT - 6.0;
+    put!(out, r#"<path d="M{LEFT} {y:.1}H{RIGHT}" stroke="{RULE}"/>"#);
+    put!(out, r#"<text x="{x}" y="{y:.1}" dy="4" "#);
+    put!(out, r#"text-anchor="end">{percent}%</text>"#);
+}
+
 /// Text on the given line below the axis.
-fn below(out: &mut Markup, x: f64, line: f64, text: &str) {
+pub fn below(out: &mut Markup, x: f64, line: f64, text: &str) {
     let y = BOTTOM + 16.0 * line;
     put!(out, r#"<text x="{x:.1}" y="{y}" "#);
     put!(out, r#"text-anchor="middle">{text}</text>"#);
 }
 
-fn finish(out: &mut Markup, mut chart: Markup, label: &str, axis: &str) {
+pub fn finish(out: &mut Markup, mut chart: Markup, label: &str, axis: &str) {
     below(&mut chart, (LEFT + RIGHT) / 2.0, 3.2, axis);
     let svg = document(WIDTH, BOTTOM + 58.0, label, &chart);
     put!(out, r#"<div class="chart">{svg}</div>"#);

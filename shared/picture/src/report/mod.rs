@@ -1,9 +1,12 @@
 //! An evaluation as one page that needs no other file and runs no script.
 
 mod charts;
+mod class;
 mod tables;
 
-use ensemble::{Evaluation, Model};
+use ensemble::{Evaluation, Model, Recipe};
+
+pub use self::class::{search_report, validation_report};
 
 use crate::{
     chain::{COLUMNS, Sheet},
@@ -15,8 +18,23 @@ pub const STYLE: &str = include_str!("../base.css");
 
 /// `subject` says what was scored, such as the corpus's file name.
 pub fn report(evaluation: &Evaluation, model: &Model, subject: &str) -> String {
-    let (all, outline, subject) = (&evaluation.overall, model.outline(), escape(subject));
-    let out = &mut Markup::default();
+    let (all, outline) = (&evaluation.overall, model.outline());
+    let note = format!(
+        "{} chains, {} labelled residues. Model <code>{:.12}</code>, trained on {} chains with seed {}.",
+        all.chains,
+        all.residues,
+        model.checksum().to_string(),
+        outline.corpus.chains,
+        outline.seed,
+    );
+    page("evaluation", subject, &note, |out| {
+        sections(out, evaluation, &outline.recipe)
+    })
+}
+
+/// `note` is markup.
+fn page(kind: &str, subject: &str, note: &str, content: impl FnOnce(&mut Markup)) -> String {
+    let (mut out, subject) = (Markup::default(), escape(subject));
     put!(
         out,
         r#"<!doctype html>
@@ -24,26 +42,26 @@ pub fn report(evaluation: &Evaluation, model: &Model, subject: &str) -> String {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>psrsm evaluation: {subject}</title>
+<title>psrsm {kind}: {subject}</title>
 <style>{STYLE}{}</style>
 <main>
-<header><p class="brand">psrsm evaluation</p><h1>{subject}</h1>
-<p class="note">{} chains, {} labelled residues. Model <code>{:.12}</code>, trained on {} chains with seed {}.</p>
+<header><p class="brand">psrsm {kind}</p><h1>{subject}</h1>
+<p class="note">{note}</p>
 </header>
 "#,
         include_str!("report.css"),
-        all.chains,
-        all.residues,
-        model.checksum().to_string(),
-        outline.corpus.chains,
-        outline.seed,
     );
+    content(&mut out);
+    out.0 + "</main>\n</html>\n"
+}
+
+fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     tiles(out, evaluation);
 
     put!(out, r#"<div class="pair">"#);
     let note = "A dot is a chain. A line is the Q3 of a bin's residues.";
     card(out, "Q3 by chain length", note, |out| {
-        charts::by_length(out, evaluation, &outline.recipe);
+        charts::by_length(out, evaluation, recipe);
     });
     let note = "A bar is the share of residues that are right. A ring is the share that their \
                 probabilities promise.";
@@ -52,7 +70,7 @@ pub fn report(evaluation: &Evaluation, model: &Model, subject: &str) -> String {
     });
     let note = "Counts of residues, shaded by their share of the row.";
     card(out, "Confusion matrix", note, |out| {
-        tables::confusion(out, all);
+        tables::confusion(out, &evaluation.overall);
     });
     let note = "Each bin's members predict its own chains.";
     card(out, "Scores by bin", note, |out| {
@@ -69,8 +87,6 @@ pub fn report(evaluation: &Evaluation, model: &Model, subject: &str) -> String {
     let note = "Helices are ribbons and strands are arrows. Yellow marks a wrong residue, and a \
                 dotted line one with no label.";
     card(out, "The worst chains", note, |out| worst(out, evaluation));
-    put!(out, "</main>\n</html>\n");
-    std::mem::take(&mut out.0)
 }
 
 fn card(out: &mut Markup, title: &str, note: &str, content: impl FnOnce(&mut Markup)) {
@@ -98,11 +114,18 @@ fn tiles(out: &mut Markup, evaluation: &Evaluation) {
         ("SOV'99", all.sov99, interval(bounds.map(|b| b.sov99))),
         ("Calibration error", ece, "lower is better".into()),
     ] {
-        put!(out, r#"<div class="card"><dt>{name}</dt>"#);
-        put!(out, r#"<dd class="figure">{value:.1}<small>%</small></dd>"#);
-        put!(out, r#"<dd class="note">{note}</dd></div>"#);
+        tile(out, name, value, 1, &note);
     }
     put!(out, "</dl>\n");
+}
+
+fn tile(out: &mut Markup, name: &str, percent: f64, decimals: usize, note: &str) {
+    put!(
+        out,
+        r#"<div class="card"><dt>{name}</dt><dd class="figure">"#
+    );
+    put!(out, "{percent:.decimals$}<small>%</small></dd>");
+    put!(out, r#"<dd class="note">{note}</dd></div>"#);
 }
 
 fn worst(out: &mut Markup, evaluation: &Evaluation) {

@@ -23,17 +23,21 @@ pub fn row<T: AsRef<str>>(out: &mut Markup, title: &str, cells: impl IntoIterato
     }
 }
 
+/// Counts, shaded by their share of the row.
+pub fn heat_row(out: &mut Markup, title: &str, counts: impl Iterator<Item = u64> + Clone) {
+    let total = counts.clone().sum::<u64>().max(1);
+    row(out, title, [""; 0]);
+    for count in counts {
+        let shade = 0.6 * count as f64 / total as f64;
+        let style = format!("background:rgb(42 157 143 / {shade:.2})");
+        put!(out, r#"<td class="heat" style="{style}">{count}"#);
+    }
+}
+
 pub fn confusion(out: &mut Markup, all: &Summary) {
     head(out, ["Label", "as helix", "as strand", "as coil", "Recall"]);
     for state in State::ALL {
-        let counts = all.confusion[state.index()];
-        let total = counts.iter().sum::<u64>().max(1);
-        row(out, name(state), [""; 0]);
-        for count in counts {
-            let shade = 0.6 * count as f64 / total as f64;
-            let style = format!("background:rgb(42 157 143 / {shade:.2})");
-            put!(out, r#"<td class="heat" style="{style}">{count}"#);
-        }
+        heat_row(out, name(state), all.confusion[state.index()].into_iter());
         put!(out, "<td>{}", percent(all.states[state.index()].recall));
     }
     let precisions = all.states.iter().map(|state| percent(state.precision));

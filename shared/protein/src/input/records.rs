@@ -161,6 +161,11 @@ fn sequence_and_labels(record: &Record) -> Option<(Vec<u8>, Vec<u8>)> {
         .then_some((seq, labels))
 }
 
+/// Reads one string of labels, however it writes coil.
+pub fn labels(text: &[u8]) -> Result<Labels> {
+    Labels::new(Coil::of(text.iter().copied()).spell(text))
+}
+
 /// How a file of labels writes coil, which decides what its other marks mean.
 #[derive(Clone, Copy, PartialEq)]
 enum Coil {

@@ -82,8 +82,16 @@ impl<W: Write> Writer<W> {
         match self.format {
             Format::Horiz => psipred::write_horiz(text, chain, prediction)?,
             Format::Ss2 => psipred::write_ss2(text, chain, prediction)?,
-            Format::Fasta => fasta::write(text, chain.id(), &prediction.letters())?,
-            Format::Tsv => write_tsv(text, chain, prediction)?,
+            Format::Fasta => {
+                let header = chain.id().to_owned() + &prediction.class_note();
+                fasta::write(text, header, &prediction.letters())?;
+            }
+            Format::Tsv => {
+                if !self.started && prediction.class().is_some() {
+                    text.splice(text.len() - 1.., *b"\tclass\n");
+                }
+                write_tsv(text, chain, prediction)?;
+            }
             Format::Json => {
                 text.extend_from_slice(if self.started { b",\n" } else { b"\n" });
                 serde_json::to_writer(text, &prediction.record(chain))?;
@@ -108,6 +116,9 @@ impl<W: Write> Writer<W> {
 
 fn write_tsv(out: &mut Vec<u8>, chain: &Chain, prediction: &Prediction) -> io::Result<()> {
     let id = tsv_field(chain.id());
+    let class = prediction
+        .class()
+        .map_or(String::new(), |class| format!("\t{class}"));
     for (index, (aa, confidence)) in chain
         .seq()
         .chars()
@@ -118,7 +129,7 @@ fn write_tsv(out: &mut Vec<u8>, chain: &Chain, prediction: &Prediction) -> io::R
         let [h, e, c] = prediction.probabilities()[index];
         writeln!(
             out,
-            "{id}\t{position}\t{aa}\t{ss}\t{confidence}\t{h:.3}\t{e:.3}\t{c:.3}"
+            "{id}\t{position}\t{aa}\t{ss}\t{confidence}\t{h:.3}\t{e:.3}\t{c:.3}{class}"
         )?;
     }
     Ok(())

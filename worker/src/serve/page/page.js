@@ -10,6 +10,13 @@ const FORMATS = {
   tsv: "A table with a row per residue",
   json: "States, confidences and probabilities",
 };
+const CLASSES = {
+  "all-alpha": "mostly helices",
+  "all-beta": "mostly strands",
+  "alpha/beta": "helices and strands in turn, as around a parallel sheet",
+  "alpha+beta": "helices and strands, mostly in separate regions",
+  none: "neither helix nor strand is predicted",
+};
 // A larger file is sent without being shown, because it would make the box sluggish.
 const LARGEST_SHOWN = 1 << 20;
 
@@ -92,7 +99,9 @@ function show() {
   const residues = chains.reduce((sum, chain) => sum + chain.seq.length, 0);
   $("status").textContent = `Predicted ${count(residues, "residue")} in ${count(chains.length, "chain")}.`;
   $("chain").replaceChildren();
-  for (const chain of chains) $("chain").add(new Option(`${chain.id} (${chain.seq.length})`));
+  for (const chain of chains) {
+    $("chain").add(new Option(`${chain.id} (${chain.seq.length}${chain.class ? `, ${chain.class}` : ""})`));
+  }
   $("chain").hidden = chains.length === 1;
 
   for (const link of $("downloads").querySelectorAll("a")) {
@@ -116,7 +125,9 @@ function showChain() {
   const picture = new DOMParser().parseFromString(answer.pictures[index], "image/svg+xml");
   $("picture").replaceChildren(picture.documentElement);
 
-  const { seq, ss, confidence } = answer.chains[index];
+  const { seq, ss, confidence, class: name } = answer.chains[index];
+  $("class").hidden = !name;
+  $("class").textContent = `Structural class ${name}: ${CLASSES[name]}.`;
   const [width, rows] = [columns(), []];
   for (let start = 0; start < seq.length; start += width) {
     const tracks = [seq, ss, confidence].map((track) => [...track.slice(start, start + width)].join(""));

@@ -1,0 +1,94 @@
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use class::{Model, Structure};
+use protein::atomic::AtomicFile;
+
+use crate::predict::{Predictor, predict};
+use crate::sources;
+
+/// Predict the structural class from secondary structure, or from what a model predicts it from
+///
+/// Prints a row for each chain. One with neither helix nor strand has the class "none".
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  psrsm class predict -m class.psrsm query.ss2 other.horiz
+  psrsm class predict -m class.psrsm --ss CCHHHHHHHHHHHHCCCHHHHHHHHHHHCC
+  psrsm class predict -m class.psrsm --ss-model model.psrsm query.pssm")]
+pub struct Args {
+    /// Files and folders of H/E/C or DSSP strings: .ss2, .horiz, FASTA, a table with an ss column,
+    /// a string a line, corpora, mkdssp's output; - is stdin
+    #[arg(value_name = "INPUT", required_unless_present = "ss")]
+    inputs: Vec<PathBuf>,
+    /// A model from `psrsm class train`
+    #[arg(short, long, alias = "class-model")]
+    model: PathBuf,
+    /// A string of H, E and C, or of DSSP's letters; may be repeated
+    #[arg(
+        long,
+        value_name = "STRING",
+        allow_hyphen_values = true,
+        conflicts_with = "ss_model"
+    )]
+    ss: Vec<String>,
+    /// Predict the secondary structure with this model first; INPUT is then as for `psrsm predict`
+    #[arg(long, value_name = "MODEL")]
+    ss_model: Option<PathBuf>,
+    /// Print JSON, with each chain's states and 16 features
+    #[arg(long)]
+    json: bool,
+    /// Write to this file, which appears only when whole, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    sources: sources::Flags,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let model = Model::open(&args.model)?;
+    let output = args.output.as_deref().filter(|path| *path != "-");
+    let file = output.map(|path| -> Result<_> {
+        let models = args.ss_model.iter().chain([&args.model]);
+        crate::output::spare(path, args.inputs.iter().chain(models))?;
+        Ok(AtomicFile::create(path)?)
+    });
+    let file = file.transpose()?;
+
+    let structures = match &args.ss_model {
+        Some(path) => predicted(path, &args, output)?,
+        None => given(&args)?,
+    };
+    let listing = model.classify(&structures)?;
+    match file {
+        Some(file) => Ok(listing.write(file, args.json)?.commit()?),
+        None => Ok(listing
+            .write(BufWriter::new(io::stdout()), args.json)
+            .map(drop)?),
+    }
+}
+
+fn given(args: &Args) -> protein::Result<Vec<Structure>> {
+    let typed = (1..).zip(&args.ss);
+    let typed =
+        typed.map(|(number, text)| Structure::parse(format!("ss{number}"), text.as_bytes()));
+    let mut structures = typed.collect::<Result<Vec<_>, _>>()?;
+    structures.extend(class::read_structures(&args.inputs)?);
+    Ok(structures)
+}
+
+fn predicted(model: &Path, args: &Args, output: Option<&Path>) -> Result<Vec<Structure>> {
+    let model = Predictor::local(model)?;
+    let sources = args.sources.open(&args.inputs, output)?;
+    let mut structures = Vec::new();
+    let check = |chain: &protein::Chain| model.check(chain);
+    let (chains, _) = sources::with_report(|progress, report| {
+        corpus::queries::open(&sources, &check, progress, report)
+    })?;
+    predict(&model, chains, |chain, prediction| {
+        let (id, states) = (chain.id().into(), prediction.states().into());
+        structures.push(Structure { id, states });
+        Ok(())
+    })?;
+    Ok(structures)
+}
