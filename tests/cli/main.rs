@@ -10,4 +10,5 @@ mod harness;
 mod models;
 mod predict;
 mod serving;
+mod training;
 mod usage;

@@ -237,11 +237,17 @@ impl Jobs {
                 label,
                 result: result.into(),
             });
+            let name = &key.to_string()[..8];
             match &finished {
                 Ok(finished) => {
-                    (job.threads, job.memory, job.stage) = (0, 0, Stage::Computed(finished.clone()))
+                    tracing::info!("computed task {name} in {compute_seconds:.2} s");
+                    (job.threads, job.memory) = (0, 0);
+                    job.stage = Stage::Computed(finished.clone());
                 }
-                Err(_) => drop(self.jobs.remove(&key)),
+                Err(error) => {
+                    tracing::info!("task {name} failed: {error:#}");
+                    self.jobs.remove(&key);
+                }
             }
             return (key, finished);
         }

@@ -150,7 +150,10 @@ impl Membership {
                 said = reason;
             }
             // At random, so that a hundred workers do not all knock at once.
-            tokio::time::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
+            let nap = pause.mul_f64(rand::random_range(0.5..1.0));
+            if let Ok((_, Ok(_))) = tokio::time::timeout(nap, self.jobs.next_ended()).await {
+                tracing::info!("keeping a result that was finished while the coordinator was away");
+            }
             pause = SLOWEST_RETRY.min(2 * pause);
         }
     }

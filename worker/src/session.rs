@@ -165,16 +165,10 @@ impl<'a> Session<'a> {
     fn ended(&mut self, key: Digest, outcome: Result<Finished>) {
         match outcome {
             Ok(finished) => {
-                tracing::info!(
-                    "computed task {key:.8} in {:.2} s",
-                    finished.label.compute_seconds,
-                    key = key.to_string()
-                );
                 self.report(report::Kind::Computed(key.into()));
                 self.deliver(finished);
             }
             Err(error) => {
-                tracing::info!("task {key:.8} failed: {error:#}", key = key.to_string());
                 let (cause, permanent) = (format!("{error:#}"), task::is_permanent(&error));
                 self.report(report::Kind::Failure(Failure {
                     task: Some(key.into()),
