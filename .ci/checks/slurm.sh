@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Runs both ways of deploy/slurm on a one-node Slurm. Each is cancelled midway and submitted again,
+# and must end in the bytes of a local run.
+set -euo pipefail
+source .ci/sandbox.sh
+root=$PWD
+export PATH=$root/target/debug:$PATH SLURM_CONF=$scratch/slurm.conf
+cd "$scratch"
+
+# Slurm resolves no name on a machine whose only address is 127.0.0.1.
+ip address add 127.0.0.2/8 dev lo
+hostname localhost
+mkdir -m 755 /run/munge
+mungekey --create --keyfile munge.key
+munged --force --key-file="$scratch/munge.key" --log-file="$scratch/munge.log" --seed-file="$scratch/seed"
+cat >slurm.conf <<CONF
+ClusterName=check
+SlurmctldHost=localhost
+SlurmUser=root
+StateSaveLocation=$scratch/state
+SlurmdSpoolDir=$scratch/spool
+SlurmctldLogFile=$scratch/slurmctld.log
+SlurmdLogFile=$scratch/slurmd.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SlurmdParameters=config_overrides
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+NodeName=localhost CPUs=4 RealMemory=8192
+PartitionName=all Nodes=localhost Default=YES
+CONF
+slurmctld
+slurmd
+node_is_idle() { [[ $(sinfo --noheader --format=%t) == idle ]]; }
+await node_is_idle
+
+job=("$root/examples/train.jsonl.gz" --members 2 --features 40)
+psrsm train --quiet "${job[@]}" --output expected
+
+queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
+stored() { find "$1.run/results" -name '[0-9a-f]*' | wc -l; }
+has_result() { (($(stored "$1") > 0)); }
+
+# Arguments: the model's name, then the command that submits its job and prints the job's id.
+cancel_and_resubmit() {
+  local model=$1 id
+  shift
+  # Without vector instructions the job is slow enough to be caught.
+  PSRSM_ISA=scalar "$@" "$model" "${job[@]}"
+  await has_result "$model"
+  scancel --user=root
+  await queue_is_empty
+  [[ ! -e $model ]]
+  echo "$model: cancelled with $(stored "$model") of 12 results"
+  stat --format='%i %y %n' "$model.run"/results/* >before
+
+  id=$("$@" "$model" "${job[@]}")
+  await queue_is_empty
+  [[ $(scontrol show job "$id") == *JobState=COMPLETED* ]]
+  cmp expected "$model"
+  # No finished member was computed again.
+  diff before <(awk '{print $NF}' before | xargs stat --format='%i %y %n')
+  echo "$model: resumed to the same bytes"
+}
+
+cancel_and_resubmit joined sbatch --parsable --ntasks=3 --cpus-per-task=1 "$root/deploy/slurm/train.sbatch"
+grep --quiet 'joined (cores: 1, memory: 966 MB)' slurm-*.out
+cancel_and_resubmit array "$root/deploy/slurm/array.sh"

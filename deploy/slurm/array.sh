@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# A job array with a task for each member, then a job that assembles them. Needs no open port.
+#
+#   array.sh MODEL CORPUS... [FLAGS OF psrsm plan]
+#
+# Run it on a login node. It prints the id of the last job, and submits only the tasks that have no
+# result yet, so running it again resumes. sbatch takes further options from its environment, as in
+# SBATCH_PARTITION=long.
+set -euo pipefail
+
+model=${1:?usage: array.sh MODEL CORPUS... [FLAGS]}
+shift
+here=$(dirname "$0")
+
+missing=$(psrsm plan --run-dir "$model.run" --missing "$@")
+after=()
+if [[ $missing ]]; then
+  array=$(sbatch --parsable --array="$missing" --output="$model.run/task-%a.log" \
+    "$here/task.sbatch" "$model.run")
+  # Also after a failure: the job then names the missing tasks, instead of waiting for ever.
+  after=(--dependency="afterany:${array%%;*}")
+fi
+sbatch --parsable "${after[@]}" "$here/assemble.sbatch" "$model.run" "$model"

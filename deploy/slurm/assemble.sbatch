@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Submitted by array.sh. Only a recipe with a second stage takes more than seconds.
+#
+#SBATCH --job-name=psrsm-assemble
+#SBATCH --cpus-per-task=4
+#SBATCH --mem=4G
+#SBATCH --time=4:00:00
+#SBATCH --requeue
+exec psrsm assemble "$1" --output "$2"
