@@ -33,6 +33,12 @@ def model() -> Path:
     return path
 
 
+def class_model() -> Path:
+    path, table = SCRATCH / "class.psrsm", ROOT / "examples/classes.tsv"
+    run(BINARY, "class", "train", table, "--generations", "1", "-o", path)
+    return path
+
+
 def predict(source: Path, output_format: str) -> str:
     return run(BINARY, "predict", "-m", model(), source, "--format", output_format)
 

@@ -5,7 +5,7 @@ import json
 import shutil
 import unittest
 
-from harness import BINARY, CORPUS, PSSM, SCRATCH, model, predict, run, serve
+from harness import BINARY, CORPUS, PSSM, SCRATCH, class_model, model, predict, run, serve
 from playwright.sync_api import Browser, expect, sync_playwright
 
 PHONE = 360
@@ -68,6 +68,15 @@ class Pages(unittest.TestCase):
             with self.page.expect_download() as download:
                 self.page.get_by_role("link", name=name, exact=True).click()
             self.assertEqual(download.value.path().read_text(), predict(PSSM, name))
+
+    def test_a_class_model_adds_the_class(self) -> None:
+        classes = class_model()
+        table = run(BINARY, "class", "predict", "-m", classes, "--ss-model", model(), PSSM)
+        with serve("--class-model", classes) as url:
+            self.page.goto(url)
+            self.page.get_by_role("button", name="Try an example").click()
+            expect(self.picture).to_contain_text(f"structural class {table.split()[-1]}")
+            expect(self.page.locator("#class")).to_contain_text(table.split()[-1])
 
     def test_a_gzipped_corpus_fits_a_phone(self) -> None:
         self.page.set_viewport_size({"width": PHONE, "height": 740})

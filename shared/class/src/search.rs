@@ -32,8 +32,11 @@ impl Search {
         tracker: &Tracker,
     ) -> Result<Self> {
         let mut random = Random::new(settings.seed, name.as_bytes());
-        let probes = [(); PROBES].map(|()| random_weights(&mut random, settings.bits));
-        let params = choose_params(samples, settings, &probes)?;
+        // Halved, so that the search has room to raise a weight as well as to lower it.
+        let probe = |()| random_weights(&mut random, settings.bits).map(|weight| weight / 2.0);
+        let params = choose_params(samples, settings, &[(); PROBES].map(probe), || {
+            tracker.advance(1)
+        })?;
         let fitness = |weights: &Features| fitness(samples, weights, &params);
         Ok(Self {
             c: params.c,
@@ -60,6 +63,7 @@ pub(crate) fn choose_params(
     samples: &Samples,
     settings: &Settings,
     probes: &[Features],
+    advance: impl Fn() + Sync,
 ) -> Result<Params> {
     let grid: Vec<Params> = settings.grid().collect();
     if let [only] = grid[..] {
@@ -69,7 +73,11 @@ pub(crate) fn choose_params(
         let each = probes
             .par_iter()
             .map(|probe| fitness(samples, probe, params));
-        Ok(each.collect::<Result<Vec<_>>>()?.iter().sum())
+        Ok(each
+            .inspect(|_| advance())
+            .collect::<Result<Vec<_>>>()?
+            .iter()
+            .sum())
     };
     let sums = grid.par_iter().map(sum).collect::<Result<Vec<_>>>()?;
     let best = (0..grid.len()).fold(0, |best, at| if sums[at] > sums[best] { at } else { best });
@@ -85,9 +93,11 @@ pub(crate) struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     pub fn new(searches: usize, settings: &Settings, monitor: &'a dyn Monitor) -> Self {
+        let grid = settings.grid().count();
+        let probes = if grid > 1 { grid * PROBES } else { 0 };
         Self {
             done: AtomicUsize::new(0),
-            chromosomes: searches * settings.generations * settings.population,
+            chromosomes: searches * (probes + settings.generations * settings.population),
             monitor,
         }
     }

@@ -44,7 +44,7 @@ impl Default for Settings {
             mutants: 40,
             mutation_rate: 0.05,
             bits: 8,
-            generations: 100,
+            generations: 50,
             target: 100.0,
             c: vec![0.5, 2.0, 8.0],
             gamma: vec![0.125, 0.5, 2.0, 8.0],

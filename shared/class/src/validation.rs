@@ -150,7 +150,7 @@ fn hold_out(all: &Samples, fold: u8, settings: &Settings, tracker: &Tracker) -> 
     let search = Search::run(&others, settings, &format!("fold {fold}"), tracker)?;
     Ok(Fold {
         weighted: predict(&search.evolution.weights, search.params())?,
-        unweighted: predict(&ONES, choose_params(&others, settings, &[ONES])?)?,
+        unweighted: predict(&ONES, choose_params(&others, settings, &[ONES], || ())?)?,
         search,
     })
 }
