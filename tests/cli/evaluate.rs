@@ -60,15 +60,25 @@ fn chains_need_labels() {
 #[test]
 fn the_report_stands_alone_and_keeps_ids_as_text() {
     let sandbox = sandbox();
-    let chains = [chain("<script>x</script>", 30), chain("long", 1500)];
+    let seen = examples("train").remove(0).with_id("<u>").unwrap();
+    let chains = [chain("<script>x</script>", 30), chain("long", 1500), seen];
     sandbox.write("<i>", corpus(&chains));
     let command = words("evaluate -m model <i> --json --report report.html");
     let q3 = number(&sandbox.run(&command).json()["q3"]);
     let page = String::from_utf8(sandbox.read("report.html")).unwrap();
-    for wanted in [&format!(">{q3:.1}<"), "&lt;script&gt;", "Confusion matrix"] {
+    for wanted in [&format!(">{q3:.1}<"), "&lt;script&gt;", "Overlap with"] {
         assert!(page.contains(wanted), "{wanted}");
     }
-    for unwanted in ["<script", "<i>", "src=", "href=\"http", "url(", "NaN"] {
+    assert!(page.contains("&lt;u&gt;<td>identical"));
+    for unwanted in [
+        "<script",
+        "<i>",
+        "<u>",
+        "src=",
+        "href=\"http",
+        "url(",
+        "NaN",
+    ] {
         assert!(!page.contains(unwanted), "{unwanted}");
     }
 }

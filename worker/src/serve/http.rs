@@ -77,7 +77,7 @@ async fn predict(
 
 pub fn too_large(most: usize) -> Refusal {
     Refusal::TooLarge(format!(
-        "the body is larger than this server's limit of {most} bytes; gzip it or send fewer chains"
+        "the body is larger than this server's limit of {most} bytes; send fewer chains"
     ))
 }
 

@@ -21,7 +21,7 @@ pub struct Limits {
 impl Limits {
     /// What a gzipped file may expand to.
     pub(super) fn text_bytes(&self) -> u64 {
-        8 * self.body_bytes as u64
+        2 * self.body_bytes as u64
     }
 
     /// Reads a request's chains, stopping at the first that is unusable or past a limit.

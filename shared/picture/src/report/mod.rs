@@ -2,6 +2,7 @@
 
 mod charts;
 mod class;
+mod overlap;
 mod tables;
 
 use ensemble::{Evaluation, Model, Recipe};
@@ -57,6 +58,17 @@ fn page(kind: &str, subject: &str, note: &str, content: impl FnOnce(&mut Markup)
 
 fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     tiles(out, evaluation);
+    // Next to the scores, because it says whether to believe them.
+    if let Some(overlap) = &evaluation.overlap {
+        card(
+            out,
+            "Overlap with training",
+            &overlap::verdict(overlap),
+            |out| {
+                overlap::tables(out, overlap);
+            },
+        );
+    }
 
     put!(out, r#"<div class="pair">"#);
     let note = "A dot is a chain. A line is the Q3 of a bin's residues.";

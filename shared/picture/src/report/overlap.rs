@@ -1,0 +1,44 @@
+//! The report's account of test chains that the model has, in effect, already seen.
+
+use ensemble::Overlap;
+
+use super::tables::{SCORES, head, row, scores};
+use crate::svg::{Markup, put};
+
+pub fn verdict(overlap: &Overlap) -> String {
+    let found = match (overlap.relatives.len(), &overlap.homologous) {
+        (0, Some(_)) => {
+            "No chain is identical, nearly identical or homologous to a training chain."
+        }
+        (0, None) => "No chain is identical or nearly identical to a training chain.",
+        _ => {
+            r#"<b class="warning">The scores above include chains with a relative in training.</b> Quote those without them."#
+        }
+    };
+    match overlap.homologous {
+        Some(_) => found.into(),
+        None => format!("{found} Homologues were not looked for; that takes MMseqs2."),
+    }
+}
+
+pub fn tables(out: &mut Markup, overlap: &Overlap) {
+    if overlap.relatives.is_empty() {
+        return;
+    }
+    head(out, [""].into_iter().chain(SCORES));
+    for (name, division) in overlap.divisions().filter(|(_, d)| d.chains > 0) {
+        for (side, summary) in [("Only", &division.only), ("Without", &division.without)] {
+            if let Some(summary) = summary {
+                row(out, &format!("{side} {name} chains"), scores(summary));
+            }
+        }
+    }
+    put!(out, r#"</table><details class="relatives">"#);
+    put!(out, "<summary>Each chain and its relative</summary>");
+    head(out, ["Chain", "Kinship", "Training chain"]);
+    for relative in &overlap.relatives {
+        let cells = [&relative.kinship.to_string(), &relative.training_id];
+        row(out, &relative.id, cells);
+    }
+    put!(out, "</table></details>");
+}
