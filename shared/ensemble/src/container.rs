@@ -134,7 +134,8 @@ impl Container {
                 format.version
             ));
         }
-        if Digest::of(&bytes[..bytes.len() - checksum.0.len()]) != checksum {
+        let content = &bytes[..bytes.len() - checksum.0.len()];
+        if blake3::Hasher::new().update_rayon(content).finalize() != checksum.0 {
             return refuse("the checksum does not match: the file is truncated or altered");
         }
         let end = bytes.len() - TAIL;

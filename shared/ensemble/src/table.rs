@@ -175,11 +175,15 @@ impl Table {
 
     fn samples(&self) -> &Samples {
         self.derived.samples.get_or_init(|| {
-            let marks = self.marks().iter().enumerate();
-            let (starts, labels) = marks
-                .filter(|(_, mark)| **mark < UNLABELLED)
-                .map(|(row, mark)| ((row - self.window / 2) * self.channels, *mark))
-                .unzip();
+            // A plain loop into full-sized vectors: a single chain's prediction waits for this.
+            let mut starts = Vec::with_capacity(self.rows);
+            let mut labels = Vec::with_capacity(self.rows);
+            for (row, &mark) in self.marks().iter().enumerate() {
+                if mark < UNLABELLED {
+                    starts.push((row - self.window / 2) * self.channels);
+                    labels.push(mark);
+                }
+            }
             Samples { starts, labels }
         })
     }
