@@ -27,7 +27,7 @@ def main() -> None:
     for name, flags in PARTITIONS:
         model = args.folder / f"{name.split()[-1]}.psrsm"
         psrsm("train", corpus, "-o", model, *flags)
-        scores = psrsm_json("evaluate", "-m", model, valid)
+        scores = psrsm_json("evaluate", "-m", model, valid, "--no-homologues")
         low, high = scores["intervals"]["q3"]
         row(name, f"{scores['q3']:.2f}", f"{low:.1f} to {high:.1f}", f"{scores['mean_q3']:.2f}")
 

@@ -48,13 +48,13 @@ def main() -> None:
         estimate = psrsm_json("train", *job, "--dry-run")
         wall, coordinator, worker = train(*job)
         tasks = json.loads(Path(f"{model}.run/timings.json").read_text())["tasks"]
-        description = psrsm_json("inspect", model)
+        members = sum(path.stat().st_size for path in Path(f"{model}.run/results").iterdir())
+        size = model.stat().st_size
 
     header("Task", "Core-seconds", "Estimate")
     for task in sorted(tasks, key=lambda task: str(task["name"])):
         row(task["name"], f"{task['core_seconds']:.0f}", f"{task['estimated_core_seconds']:.0f}")
     work = sum(task["core_seconds"] for task in tasks)
-    members = sum(member["bytes"] for member in description["members"])
     header("Figure", "Measured", "Estimate")
     row("Wall time", f"{wall:.0f} s", f"{estimate['seconds']:.0f} s")
     row("Core-seconds", f"{work:.0f}", f"{estimate['core_seconds']:.0f}")
@@ -67,7 +67,7 @@ def main() -> None:
     )
     row(
         "Projected: the model",
-        f"{(description['bytes'] + (MEMBERS - 1) * members) / 1e6:.0f} MB",
+        f"{(size + (MEMBERS - 1) * members) / 1e6:.0f} MB",
         "",
     )
 

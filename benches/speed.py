@@ -24,7 +24,7 @@ def measure(data: Path, folder: Path, size: int, with_libsvm: bool) -> None:
 
     seconds(*train, repeats=1)
     svm = psrsm_json("inspect", model)["recipe"]["svm"]
-    q3 = psrsm_json("evaluate", "-m", model, test_corpus)["q3"]
+    q3 = psrsm_json("evaluate", "-m", model, test_corpus, "--no-homologues")["q3"]
     rows, test_rows = member_rows(model, chains), member_rows(model, held_out)
     dtype = fastest_dtype(svm["c"], svm["gamma"], rows)
     peers = [Peer("oneDAL", svm["c"], svm["gamma"], cores, dtype) for cores in (1, 2)]

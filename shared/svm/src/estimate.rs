@@ -20,7 +20,7 @@ const EXP_COST: f64 = 60.0;
 /// For two classes with this many rows together. Fitted to trainings on protein profiles, and
 /// raised to cover the time outside the kernel.
 pub(crate) fn expected_kernel_values(rows: f64) -> f64 {
-    rows * (0.62 * rows + 35.0 * rows.sqrt() + 2000.0)
+    rows * (0.7 * rows + 35.0 * rows.sqrt() + 5000.0)
 }
 
 pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
@@ -30,7 +30,7 @@ pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
     let values = pairs * expected_kernel_values(pair_rows);
     Estimate {
         work: values * (width + EXP_COST),
-        bytes: (16e6 + rows * (2.0 * width + 150.0)) as u64,
+        bytes: (16e6 + 4e4 * rows.sqrt() + rows * (0.8 * width + 170.0)) as u64,
     }
 }
 

@@ -79,8 +79,9 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Returns the number of steps that it took.
     #[inline(always)]
-    pub fn solve(&mut self, stop: Stop) {
+    pub fn solve(&mut self, stop: Stop) -> usize {
         let size = self.residuals.len();
         let column = |row: usize| &self.matrix[row * size..][..size];
         let mut moved = 0;
@@ -92,13 +93,13 @@ impl<'a> Block<'a> {
             let top = self.residuals[rising] - self.no_rise[rising];
             let bottom = self.residuals[lowest] + self.no_fall[lowest];
             if f64::from(top - bottom) <= stop.gap || steps == stop.steps {
-                return;
+                return steps;
             }
             let near = column(rising);
             falling = best_partner(top, near, &self.residuals, &self.no_fall);
             moved += usize::from(!self.moved[rising]) + usize::from(!self.moved[falling]);
             if moved > stop.moved {
-                return;
+                return steps;
             }
 
             let curvature = 2.0 * f64::from(half_curvature(near[falling]));
@@ -111,6 +112,7 @@ impl<'a> Block<'a> {
             self.set(falling, if step == down - low { low } else { down - step });
             (self.moved[rising], self.moved[falling]) = (true, true);
         }
+        stop.steps
     }
 }
 

@@ -29,6 +29,8 @@ pub(crate) const STOP_SHARE: f64 = 0.8;
 /// The solver gives up when the average row has moved this often. Protein profiles need 1 or 2
 /// passes at C = 1, and under 100 at C = 10,000.
 const MAX_PASSES: f64 = 5000.0;
+/// Or after this many steps of SMO for each row, where C = 10,000 takes up to 2,000.
+const MAX_STEPS: usize = 20_000;
 
 pub(crate) struct Problem<'a> {
     pub kernel: &'a Kernel<'a>,
@@ -61,6 +63,8 @@ pub(crate) struct Solver<'a> {
     work: f64,
     /// How often the average row has moved.
     passes: f64,
+    /// Steps of SMO inside blocks.
+    steps: usize,
 }
 
 impl<'a> Solver<'a> {
@@ -86,6 +90,7 @@ impl<'a> Solver<'a> {
             matrix: Vec::new(),
             work: 0.0,
             passes: 0.0,
+            steps: 0,
         }
     }
 
@@ -116,7 +121,8 @@ impl<'a> Solver<'a> {
                 // Rounds that move far fewer rows than they may are a sign of trouble too.
                 self.passes +=
                     changed.max(pace.moved / 2) as f64 / self.problem.samples.len() as f64;
-                if changed == 0 || self.passes > MAX_PASSES {
+                let most_steps = MAX_STEPS * self.problem.samples.len().max(500);
+                if changed == 0 || self.passes > MAX_PASSES || self.steps > most_steps {
                     let tolerance = self.problem.params.tolerance;
                     return Err(Error::NotConverged { gap, tolerance });
                 }

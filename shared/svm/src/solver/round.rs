@@ -70,12 +70,12 @@ impl Solver<'_> {
         });
         let mut block = Block::new(&self.matrix, stride, rows);
         let [choose, settle] = pace.stops(gap, self.target());
-        kernel.isa.vectorise(
+        self.steps += kernel.isa.vectorise(
             #[inline(always)]
             || {
-                block.solve(choose);
+                let steps = block.solve(choose);
                 block.freeze_unmoved();
-                block.solve(settle);
+                steps + block.solve(settle)
             },
         );
         block.coefficients
