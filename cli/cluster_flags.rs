@@ -89,6 +89,12 @@ impl ClusterFlags {
             .map_or_else(|| self.threads.map_or(1, fill), usize::from);
         let threads = self.threads.unwrap_or(fill(count.max(1)));
         let memory = self.memory.unwrap_or(limits.memory / count.max(1) as u64);
+        let cores = limits.cores.min(count * threads);
+        // Reading and assembly keep to the same cores as the tasks.
+        let own = if count == 0 { limits.cores } else { cores };
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(own)
+            .build_global()?;
         let program = std::env::current_exe()?;
         let launcher = Box::new(move |access: &Path, address: SocketAddr| {
             let mut command = Command::new(&program);
@@ -107,6 +113,7 @@ impl ClusterFlags {
             count,
             threads,
             memory,
+            cores,
             launcher,
         })
     }

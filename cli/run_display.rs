@@ -54,19 +54,21 @@ pub fn describe(estimate: &Estimate) -> String {
             count(tasks - reused, "task")
         ),
     };
-    let largest = megabytes(estimate.task_bytes);
-    match estimate.seconds {
-        Some(wall) => format!(
-            "estimate for {tasks}: {} on {}, {} of memory ({largest} for the largest task)",
-            seconds(wall),
-            count(cores, "core"),
-            megabytes(estimate.worker_bytes)
+    let (time, workers) = match estimate.seconds {
+        Some(wall) => (
+            format!("{} on {}", seconds(wall), count(cores, "core")),
+            format!("{} for the workers, ", megabytes(estimate.worker_bytes)),
         ),
-        None => format!(
-            "estimate for {tasks}: {} on one core, {largest} of memory for the largest task",
-            seconds(estimate.core_seconds)
+        None => (
+            format!("{} on one core", seconds(estimate.core_seconds)),
+            String::new(),
         ),
-    }
+    };
+    format!(
+        "estimate for {tasks}: {time}; memory: {} for the largest task, {workers}{} for the coordinator",
+        megabytes(estimate.task_bytes),
+        megabytes(estimate.coordinator_bytes)
+    )
 }
 
 pub fn seconds(seconds: f64) -> String {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 
 use crate::plan::Planned;
@@ -23,6 +24,8 @@ pub struct Estimate {
     pub task_bytes: u64,
     /// Of the local workers together, at their peak.
     pub worker_bytes: u64,
+    /// Measured: its peak comes while it reads the corpus.
+    pub coordinator_bytes: u64,
 }
 
 impl Planned {
@@ -33,7 +36,7 @@ impl Planned {
 
 impl Estimate {
     pub(crate) fn new(tasks: usize, to_do: &[&Planned], local: &crate::LocalWorkers) -> Self {
-        let cores = local.count * local.threads;
+        let (cores, threads) = (local.cores, local.threads.min(local.cores));
         let costs = to_do.iter().map(|task| task.core_seconds());
         let (core_seconds, longest) = (
             costs.clone().fold(0.0, |a, b| a + b),
@@ -47,13 +50,19 @@ impl Estimate {
             core_seconds,
             cores,
             seconds: (cores > 0)
-                .then(|| (core_seconds / cores as f64).max(longest / local.threads as f64)),
+                .then(|| (core_seconds / cores as f64).max(longest / threads as f64)),
             task_bytes: memories.first().copied().unwrap_or(0),
             worker_bytes: memories
                 .iter()
-                .take(cores)
+                .take(local.count * local.threads)
                 .sum::<u64>()
                 .min(local.count as u64 * local.memory),
+            coordinator_bytes: peak_bytes(),
         }
     }
+}
+
+fn peak_bytes() -> u64 {
+    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss() as u64 * unit)
 }

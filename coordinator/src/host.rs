@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use ensemble::Digest;
 use futures_util::FutureExt;
 use futures_util::future::FusedFuture;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use proto::Access;
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
@@ -49,11 +50,15 @@ pub fn coordinate<T: Send + 'static>(
     job: impl FnOnce(&mut Run) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     svm::Isa::current()?;
+    // Each worker takes a socket, and the usual soft limit is 1,024.
+    let files = Resource::RLIMIT_NOFILE;
+    let _ = getrlimit(files).and_then(|(_, hard)| setrlimit(files, hard, hard));
     let (dir, is_new) = (RunDir::at(&options.run_dir), !options.run_dir.exists());
     let _lock = dir.own()?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().max_blocking_threads(CHECKS).build()?;
-    let mut worth_keeping = !is_new;
+    // Bad input leaves nothing behind, unless the access file may have been handed out.
+    let mut worth_keeping = !is_new || options.network.listen.is_some();
     let outcome = runtime.block_on(async {
         let (mut host, run) = Host::open(options)?;
         let outcome = host.oversee(run, stop, job).await;

@@ -22,6 +22,8 @@ pub struct LocalWorkers {
     /// Of each.
     pub threads: usize,
     pub memory: u64,
+    /// Of them all: fewer than their threads, if the machine has no more.
+    pub cores: usize,
     pub launcher: Launcher,
 }
 

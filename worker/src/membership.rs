@@ -63,6 +63,7 @@ pub fn join(options: Options, stop: impl Future) -> Result<Ending> {
         options,
         hello,
         saw_run: false,
+        last_access: None,
     };
     let ending = runtime.block_on(membership.live(stop));
     // A name lookup may be hanging.
@@ -76,6 +77,7 @@ struct Membership {
     jobs: Jobs,
     /// Whether the access file ever said anything but "finished". If not, that is an older run's.
     saw_run: bool,
+    last_access: Option<Access>,
 }
 
 /// Why there is no session.
@@ -191,16 +193,19 @@ impl Membership {
         }
     }
 
-    fn read_access(&self) -> Result<Access, Absence> {
-        let missing = |error: &anyhow::Error| {
-            error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::NotFound)
+    /// A file that goes missing or bad must not cost a worker its run, or its results.
+    fn read_access(&mut self) -> Result<Access, Absence> {
+        let error = match Access::read(&self.options.access) {
+            Ok(access) if access.finished => return Err(Absence::Finished),
+            Ok(access) => return Ok(self.last_access.insert(access).clone()),
+            Err(error) => error,
         };
-        match Access::read(&self.options.access) {
-            Ok(access) if access.finished => Err(Absence::Finished),
-            Ok(access) => Ok(access),
-            Err(error) if missing(&error) => Err(Absence::NoFile),
-            Err(error) => Err(Absence::BadFile(error)),
-        }
+        self.last_access
+            .clone()
+            .ok_or_else(|| match error.downcast_ref().map(io::Error::kind) {
+                Some(io::ErrorKind::NotFound) => Absence::NoFile,
+                _ => Absence::BadFile(error),
+            })
     }
 
     fn announce(&mut self, address: &str) {

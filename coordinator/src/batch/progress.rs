@@ -34,7 +34,9 @@ impl Batch<'_> {
             waiting: total - done - running,
         };
         status.progress = Some(scheduler.fraction_done());
-        status.seconds_left = scheduler.time_left().map(|left| left.as_secs_f64());
+        status.seconds_left = scheduler
+            .time_left(self.now())
+            .map(|left| left.as_secs_f64());
         drop(status);
         self.run.board.publish();
     }

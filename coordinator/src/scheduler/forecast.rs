@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
-use super::{Scheduler, TaskId};
+use super::{Scheduler, TaskId, Worker};
+
+const TELLING_AGE: Duration = Duration::from_secs(3);
+const TELLING_PROGRESS: f64 = 0.1;
 
 /// Real seconds per estimated second, learned from the finished tasks.
 #[derive(Default)]
 pub(super) struct Pace {
     estimated: f64,
     spent: f64,
+    /// Some attempt began before we knew of it, so its age says nothing.
+    pub adopted: bool,
 }
 
 impl Pace {
@@ -60,7 +65,7 @@ impl Scheduler {
     }
 
     /// Unknown while there is no worker.
-    pub fn time_left(&self) -> Option<Duration> {
+    pub fn time_left(&self, now: Duration) -> Option<Duration> {
         let widest = self
             .workers
             .values()
@@ -68,7 +73,25 @@ impl Scheduler {
             .max()?;
         let longest = self.costs_left().fold(0.0, f64::max) / widest as f64;
         let cost = longest.max(self.cost_left() / self.cores() as f64);
-        Duration::try_from_secs_f64(self.pace.seconds(cost)).ok()
+        let seconds = if self.pace.estimated > 0.0 || self.pace.adopted {
+            self.pace.seconds(cost)
+        } else {
+            self.early_pace(now).seconds(cost)
+        };
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    /// Before any task has finished, from those that are well under way.
+    fn early_pace(&self, now: Duration) -> Pace {
+        let mut pace = Pace::default();
+        for (task, attempt) in self.workers.values().flat_map(Worker::running) {
+            let age = now.saturating_sub(attempt.since);
+            if age >= TELLING_AGE && attempt.progress >= TELLING_PROGRESS {
+                let estimated = attempt.progress * self.tasks[task.0].demand.cost;
+                pace.observe(estimated, age.as_secs_f64() * attempt.threads as f64);
+            }
+        }
+        pace
     }
 
     /// An unfinished task that needs more memory than any of the connected workers has.

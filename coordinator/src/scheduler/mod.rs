@@ -188,6 +188,7 @@ impl Scheduler {
         } else {
             self.cancel_everywhere(task);
             self.hold(worker, task, attempt);
+            self.pace.adopted = true;
         }
     }
 

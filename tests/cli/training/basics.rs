@@ -133,17 +133,16 @@ fn a_dry_run_estimates_and_writes_nothing() {
             "1",
         ]))
         .json();
-    assert_eq!(
-        (&estimate["tasks"], &estimate["cores"]),
-        (&TASKS.into(), &2.into())
-    );
-    assert!(estimate["seconds"].as_f64() < estimate["core_seconds"].as_f64());
+    let number = |key| estimate[key].as_f64().unwrap();
+    assert_eq!(estimate["tasks"], TASKS);
+    assert!(number("seconds") > 0.0 && number("seconds") <= number("core_seconds"));
+    assert_eq!(number("worker_bytes"), 2.0 * number("task_bytes"));
     assert!(
         sandbox
             .run(&train(&["--dry-run"]))
             .succeeds()
             .stdout
-            .contains("MB of memory")
+            .contains("MB for the workers")
     );
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 0);
 }

@@ -114,6 +114,7 @@ fn a_worker_with_only_a_copy_of_the_access_file_outlives_the_coordinator_and_los
     wait_for_results(&sandbox, 1);
     drop(first);
     worker.wait_for_log("while the coordinator was away");
+    elsewhere.write("copy.json", "damaged");
 
     let to_do = TASKS - results(&sandbox).len();
     let second = sandbox.run(&args);

@@ -209,12 +209,15 @@ fn a_task_that_kills_its_workers_ends_the_run_but_a_flapping_link_does_not() {
 }
 
 #[test]
-fn time_left_follows_the_pace_of_finished_tasks() {
+fn time_left_follows_the_real_pace() {
     let mut scheduler = scheduler(&[10.0, 10.0, 10.0, 10.0], &[1]);
-    assert_eq!(scheduler.time_left(), Some(at(40)));
+    scheduler.checked_dispatch(at(0));
+    assert_eq!(scheduler.time_left(at(0)), Some(at(40)));
+    scheduler.progressed(A, FIRST, 0.5);
+    assert_eq!(scheduler.time_left(at(10)), Some(at(70)));
     scheduler.succeeded(A, FIRST, Digest::of(b""), Some(20.0));
     assert_eq!(
-        (scheduler.fraction_done(), scheduler.time_left()),
+        (scheduler.fraction_done(), scheduler.time_left(at(20))),
         (0.25, Some(at(60)))
     );
 }
