@@ -1,12 +1,12 @@
 """Compare psrsm's labels with those of mkdssp run directly on each structure.
 
-    python3 benches/mkdssp_agreement.py target/release/psrsm STRUCTURE...
-
-psrsm gives mkdssp a rewritten backbone; this shows that the rewriting changes no label.
+psrsm gives mkdssp a rewritten backbone; this lists any label that the rewriting changes.
 """
 
+import argparse
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,9 +34,9 @@ def direct(structure: Path, scratch: Path) -> list[str]:
     return sorted("".join(chain.values()) for chain in chains.values())
 
 
-def through_psrsm(psrsm: str, structure: Path, scratch: Path) -> list[str]:
+def through_psrsm(structure: Path, scratch: Path) -> list[str]:
     run = subprocess.run(
-        [psrsm, "corpus", "build", structure, "--cache", scratch, "-o", "-"],
+        [os.environ["PSRSM"], "corpus", "build", structure, "--cache", scratch, "-o", "-"],
         capture_output=True,
         text=True,
         check=False,
@@ -45,12 +45,14 @@ def through_psrsm(psrsm: str, structure: Path, scratch: Path) -> list[str]:
 
 
 def main() -> int:
-    psrsm, *structures = sys.argv[1:]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("structures", type=Path, nargs="+", help="PDB or mmCIF files")
+    structures = parser.parse_args().structures
     equal = different = residues = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for structure in map(Path, structures):
+        for structure in structures:
             theirs = direct(structure, Path(scratch))
-            ours = through_psrsm(psrsm, structure, Path(scratch))
+            ours = through_psrsm(structure, Path(scratch))
             if not theirs:
                 print(f"{structure.name}: mkdssp gives no labels, psrsm {sum(map(len, ours))}")
             elif ours == theirs:

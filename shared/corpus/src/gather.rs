@@ -22,6 +22,8 @@ pub(crate) struct Gatherer<'a> {
     pub wants_labels: bool,
     pub selection: Option<&'a Selection>,
     pub skip_bad_files: bool,
+    /// In one file.
+    pub max_alignments: Option<usize>,
     pub cache: Cache,
     pub tools: Tools,
 }
@@ -144,6 +146,16 @@ impl Gatherer<'_> {
         });
         if let Err(error) = read {
             return Ok(Outcome::Bad(error));
+        }
+        let alignments = entries
+            .iter()
+            .filter(|entry| matches!(entry, Entry::Alignment(_)))
+            .count();
+        if let Some(limit) = self.max_alignments.filter(|&limit| alignments > limit) {
+            return Ok(Outcome::Bad(
+                Error::new(format!("holds more than the limit of {limit} alignments"))
+                    .in_file(file),
+            ));
         }
         let (mut parts, mut caveats) = (Vec::new(), Vec::new());
         for entry in entries {

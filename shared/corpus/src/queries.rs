@@ -17,6 +17,10 @@ use crate::gather::Gatherer;
 use crate::pairing::{self, Content, Part};
 use crate::{Progress, Report};
 
+/// Limits on bytes from a stranger. Each alignment costs a run of psiblast.
+const MAX_RECORDS: usize = 100_000;
+const MAX_ALIGNMENTS: usize = 16;
+
 pub type Queries<'a> = Box<dyn Iterator<Item = Result<Chain>> + 'a>;
 
 /// Whether a model can predict a chain.
@@ -43,7 +47,7 @@ pub fn open<'a>(
         }
         _ => sources.gather(false, None, progress, report)?,
     };
-    let (chains, files) = choose(parts)?;
+    let (chains, files) = choose(parts, report)?;
     let chains = sources.search(chains, progress, report)?;
     for (chain, file) in chains.iter().zip(files) {
         check(chain).map_err(|error| error.in_file(file))?;
@@ -55,11 +59,20 @@ pub fn open<'a>(
 ///
 /// `name` is only text: it appears in errors and names a chain that the content does not.
 pub fn from_bytes<'a>(name: &str, bytes: &'a [u8], max_text_bytes: u64) -> Result<Queries<'a>> {
-    let mut lines = Lines::new(name, bytes)?.limit(max_text_bytes);
+    let mut lines = Lines::new(name, bytes)?
+        .limit(max_text_bytes)
+        .limit_records(MAX_RECORDS);
     match Format::detect(&mut lines)? {
         Format::Corpus => Ok(Box::new(corpus::Reader::new(lines))),
         format => {
-            let (chains, _) = choose(Gatherer::default().source(format, lines)?)?;
+            let (chains, _) = choose(
+                Gatherer {
+                    max_alignments: Some(MAX_ALIGNMENTS),
+                    ..Gatherer::default()
+                }
+                .source(format, lines)?,
+                &mut Report::default(),
+            )?;
             Ok(Box::new(chains.into_iter().map(Ok)))
         }
     }
@@ -92,7 +105,7 @@ fn stream<'a>(lines: Lines<'a>, check: Check<'a>) -> Queries<'a> {
 }
 
 /// The queries, and the file of each.
-fn choose(mut parts: Vec<Part>) -> Result<(Vec<Chain>, Vec<Arc<str>>)> {
+fn choose(mut parts: Vec<Part>, report: &mut Report) -> Result<(Vec<Chain>, Vec<Arc<str>>)> {
     let leaders = pairing::leaders(&mut parts);
     // Of a chain's parts, a profile tells most; then a plain sequence; then a structure or labels.
     let rank = |chain: &Chain| (chain.pssm().is_none(), chain.labels().is_some());
@@ -114,6 +127,16 @@ fn choose(mut parts: Vec<Part>) -> Result<(Vec<Chain>, Vec<Arc<str>>)> {
         })
     };
     let repeated: Vec<bool> = parts.iter().zip(&leaders).map(repeats).collect();
+    for (part, _) in parts
+        .iter()
+        .zip(&leaders)
+        .filter(|(_, leader)| !best.contains_key(leader))
+    {
+        let reason = Error::new("these are labels, with no sequence to predict");
+        report
+            .skipped_chains
+            .push(reason.in_chain(part.id()).in_file(&part.file));
+    }
     let none = match parts.first() {
         Some(part) => Error::new("holds labels but no sequence to predict").in_file(&part.file),
         None => Error::new("the inputs hold no chain"),
@@ -156,6 +179,21 @@ mod tests {
             "a"
         );
         assert!(from_bytes("a", &bytes, 1000).is_err());
+    }
+
+    #[test]
+    fn too_many_records_or_alignments_are_refused_before_any_work() {
+        let error = |text: String| {
+            from_bytes("f", text.as_bytes(), u64::MAX)
+                .err()
+                .unwrap()
+                .to_string()
+        };
+        assert!(error(">a\nM\n".repeat(MAX_RECORDS + 1)).contains("limit of 100000 records"));
+        assert!(
+            error("# STOCKHOLM 1.0\na MK\n//\n".repeat(MAX_ALIGNMENTS + 1))
+                .contains("limit of 16 alignments")
+        );
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod record;
 mod writer;
 
 pub use reader::{Reader, read};
+pub(crate) use record::JSON_ARRAY;
 pub use writer::{Writer, write, write_record};
 
 #[cfg(test)]

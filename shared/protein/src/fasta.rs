@@ -98,11 +98,18 @@ impl<'a> Reader<'a> {
                         after_nul,
                         ..Record::new(id, self.lines.number())
                     };
+                    self.lines.count_record()?;
                     if let Some(closed) = open.replace(next) {
                         return Ok(Some(closed));
                     }
                 }
-                ([b'#' | b';', ..], _) | (_, None) => {}
+                ([b'#' | b';', ..], _) => {}
+                (title, None) if is_sequence(title.trim_ascii_end()) => {
+                    return Err(self
+                        .lines
+                        .error("this sequence has no \">\" header above it"));
+                }
+                (_, None) => {}
                 (_, Some(record)) => record
                     .extend(line)
                     .map_err(|error| self.lines.locate(error))?,
@@ -118,6 +125,11 @@ impl Iterator for Reader<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()
     }
+}
+
+/// As against a title, which is short or has several words.
+fn is_sequence(line: &[u8]) -> bool {
+    line.len() >= 20 && line.iter().all(u8::is_ascii_alphabetic)
 }
 
 pub fn write(out: &mut impl Write, id: impl std::fmt::Display, text: &str) -> io::Result<()> {

@@ -47,7 +47,7 @@ pub fn write_horiz(out: &mut impl Write, chain: &Chain, prediction: &Prediction)
 /// A chain that the file does not name is called `id`.
 pub fn read(lines: &mut Lines, id: &str) -> Result<Vec<Chain>> {
     let mut chains = Vec::new();
-    let mut draft = Draft::default();
+    let (mut draft, mut counted) = (Draft::default(), 0);
     loop {
         let more = lines.advance_to_text()?;
         let line = lines.line().trim_ascii();
@@ -65,6 +65,10 @@ pub fn read(lines: &mut Lines, id: &str) -> Result<Vec<Chain>> {
             };
         } else if !line.starts_with(b"#") {
             draft.add(line).map_err(|error| lines.locate(error))?;
+        }
+        if chains.len() > counted {
+            counted += 1;
+            lines.count_record()?;
         }
         if !more {
             break;

@@ -26,6 +26,8 @@ pub struct Lines<'a> {
     after_cr: bool,
     bytes_read: u64,
     max_bytes: u64,
+    records: usize,
+    max_records: usize,
 }
 
 impl<'a> Lines<'a> {
@@ -53,12 +55,34 @@ impl<'a> Lines<'a> {
             after_cr: false,
             bytes_read: 0,
             max_bytes: u64::MAX,
+            records: 0,
+            max_records: usize::MAX,
         })
     }
 
     /// Refuses a source with more than this much text, after decompression.
     pub fn limit(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
+    }
+
+    /// Refuses a source with more than this many sequences.
+    pub fn limit_records(self, max_records: usize) -> Self {
+        Self {
+            max_records,
+            ..self
+        }
+    }
+
+    /// For readers that hold every record: a tiny one takes far more memory than text.
+    pub(crate) fn count_record(&mut self) -> Result<()> {
+        self.records += 1;
+        if self.records > self.max_records {
+            return Err(self.error(format!(
+                "holds more than the limit of {} records",
+                self.max_records
+            )));
+        }
+        Ok(())
     }
 
     pub fn name(&self) -> &str {

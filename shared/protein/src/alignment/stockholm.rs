@@ -19,8 +19,12 @@ pub fn read(lines: &mut Lines) -> Result<Vec<Alignment>> {
             let finished = rows.take().unwrap_or_default().finish();
             alignments.push(finished.map_err(|error| lines.locate(error))?);
         } else if let Some(rows) = &mut rows {
+            let before = rows.records.len();
             rows.add(line, lines.number())
                 .map_err(|error| lines.locate(error))?;
+            if rows.records.len() > before {
+                lines.count_record()?;
+            }
         }
     }
     if rows.is_some() {

@@ -13,6 +13,8 @@ use crate::{AMINO_ACIDS, Chain, Error, MAX_RESIDUES, Result};
 
 /// Records with no `version` key have this one. Only a change of meaning would raise it.
 const VERSION: u32 = 1;
+pub(crate) const JSON_ARRAY: &str =
+    "a JSON array; a corpus has one object per line, which `jq -c '.[]'` gives";
 const COLUMNS: usize = AMINO_ACIDS.len();
 
 #[derive(Deserialize)]
@@ -51,6 +53,9 @@ pub(super) fn parse(line: &[u8]) -> Result<Chain> {
         id: String,
     }
 
+    if line.trim_ascii_start().starts_with(b"[") {
+        return Err(Error::new(format!("this is {JSON_ARRAY}")));
+    }
     if !line.trim_ascii_start().starts_with(b"{") {
         let found = crate::text::excerpt(line);
         return Err(Error::new(format!(

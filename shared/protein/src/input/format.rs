@@ -125,10 +125,7 @@ const LOOK_ALIKES: [(&str, &str); 8] = [
         "version https://git-lfs",
         "a Git LFS pointer; fetch the file with `git lfs pull`",
     ),
-    (
-        "[{",
-        "a JSON array; a corpus has one object per line, which `jq -c '.[]'` gives",
-    ),
+    ("[{", crate::corpus::JSON_ARRAY),
 ];
 
 fn is_first_ss2_row(line: &[u8]) -> bool {

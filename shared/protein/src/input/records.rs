@@ -13,6 +13,7 @@ pub const LABEL_EXTENSIONS: [&str; 8] = [
 
 /// Nearly every DSSP letter is an amino acid too, so a shorter string could be either.
 const MIN_TELLING_LABELS: usize = 12;
+const MIN_TELLING_BASES: usize = 30;
 
 pub(super) fn read(mut lines: Lines, emit: &mut dyn FnMut(Entry)) -> Result<()> {
     let name = lines.name().to_owned();
@@ -32,6 +33,11 @@ pub(super) fn read(mut lines: Lines, emit: &mut dyn FnMut(Entry)) -> Result<()> 
     let aligned = has_extension(&name, &ALIGNMENT_EXTENSIONS) || records.len() < count;
     if aligned || (!labelled && looks_aligned(&records)) {
         return alignment_entries(alignment::from_records(&records)?, &name, emit);
+    }
+    if records.iter().all(is_nucleic) {
+        return Err(Error::new(
+            "this is DNA or RNA; translate it to protein first",
+        ));
     }
     let all_labels = records.iter().all(|record| is_labels(&record.text))
         && (labelled || records.iter().any(|record| is_surely_labels(&record.text)));
@@ -127,12 +133,20 @@ fn looks_aligned(records: &[Record]) -> bool {
             .any(|record| record.after_nul || has_gaps(record))
 }
 
+fn is_nucleic(record: &Record) -> bool {
+    let letters = record.letters().to_ascii_uppercase();
+    letters.len() >= MIN_TELLING_BASES
+        && letters.iter().all(|letter| b"ACGTUN".contains(letter))
+        && b"ACG".iter().all(|base| letters.contains(base))
+}
+
 fn is_labels(text: &[u8]) -> bool {
     text.iter()
         .all(|letter| b"HGIEBTSPCLX?-._~ \t".contains(&letter.to_ascii_uppercase()))
 }
 
-/// Real labels are mostly helix, strand and coil, and hold some coil; `GGGSGGGS` and `HHHHHH` are peptides.
+/// Real labels come in runs, are mostly helix, strand and coil, and hold some coil. `GGGSGGGS`,
+/// `HHHHHH` and `GCCSHPECSTHC` are peptides.
 fn is_surely_labels(text: &[u8]) -> bool {
     let text = text.trim_ascii();
     let count = |letters: &[u8]| {
@@ -142,6 +156,7 @@ fn is_surely_labels(text: &[u8]) -> bool {
     };
     is_labels(text)
         && (text.len() >= MIN_TELLING_LABELS || count(b"?-_~") > 0)
+        && 3 * text.chunk_by(PartialEq::eq).count() <= 2 * text.len()
         && count(b"CL?-._~ ") > 0
         && 2 * count(b"HECL?-._~ ") >= text.len()
 }

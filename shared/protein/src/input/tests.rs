@@ -53,6 +53,7 @@ fn fasta_shaped_files_are_told_apart() {
             ">a\nCCHHHHHHCEEC\n>b\nHH",
             &["a - CCHHHHHHCEEC", "b - HH"],
         ),
+        ("f.fa", ">a\nGCCSHPECSTHC", &["a GCCSHPECSTHC -"]),
         ("f.ss3", ">a\nCHC", &["a - CHC"]),
         (
             "f.fa",
@@ -103,11 +104,18 @@ fn rcsb_labels_survive_the_loss_of_trailing_blanks() {
 }
 
 #[test]
-fn an_alignment_of_a_complex_is_refused() {
-    assert!(
-        entries("f.a3m", "#2,2\t1,1\n>101\t102\nMKVW")
-            .unwrap_err()
-            .to_string()
-            .contains("complex")
-    );
+fn what_only_looks_like_protein_fasta_is_refused() {
+    for (text, cause) in [
+        ("#2,2\t1,1\n>101\t102\nMKVW", "complex"),
+        (&format!(">gene\n{}", "atgc".repeat(10)), "DNA or RNA"),
+        (
+            "MKVLAAGWYDRNMKVLAAGWYDRN\n>b\nMK",
+            "line 1: this sequence has no",
+        ),
+    ] {
+        assert!(
+            entries("f", text).unwrap_err().to_string().contains(cause),
+            "{cause}"
+        );
+    }
 }
