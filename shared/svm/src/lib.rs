@@ -25,7 +25,7 @@ pub use classifier::{Classifier, Pair, vote};
 pub use cross_validate::cross_validate;
 pub use error::Error;
 pub use estimate::{Estimate, estimate, work_per_second};
-pub use kernel::Isa;
+pub use kernel::{Isa, dense};
 pub use libsvm::write_libsvm_rows;
 pub use rows::Rows;
 pub use train::{Monitor, Params, train};

@@ -43,6 +43,11 @@ impl Vector for __m256i {
     }
 
     #[inline(always)]
+    unsafe fn add_shorts(self, other: Self) -> Self {
+        unsafe { _mm256_add_epi16(self, other) }
+    }
+
+    #[inline(always)]
     unsafe fn add_ints(self, other: Self) -> Self {
         unsafe { _mm256_add_epi32(self, other) }
     }
@@ -101,6 +106,11 @@ impl Vector for __m256i {
             let second = _mm256_maddubs_epi16(unsigned[1], signed[1]);
             self.add_ints(widen(_mm256_add_epi16(first, second)))
         }
+    }
+
+    #[inline(always)]
+    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
+        unsafe { self.add_ints(_mm256_madd_epi16(left, right)) }
     }
 
     #[inline(always)]

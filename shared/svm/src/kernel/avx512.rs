@@ -22,6 +22,22 @@ pub(super) fn has_spare_adders() -> bool {
     __cpuid(0).ebx.to_le_bytes() == *b"Auth"
 }
 
+/// The compiler splits the intrinsic into a multiplication and an addition, a quarter slower.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn vpdpwssd(mut sums: __m512i, left: __m512i, right: __m512i) -> __m512i {
+    unsafe {
+        std::arch::asm!(
+            "vpdpwssd {0}, {1}, {2}",
+            inout(zmm_reg) sums,
+            in(zmm_reg) left,
+            in(zmm_reg) right,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
+}
+
 impl Vector for __m512i {
     const LANES: usize = 16;
 
@@ -43,6 +59,11 @@ impl Vector for __m512i {
     #[inline(always)]
     unsafe fn add_bytes(self, other: Self) -> Self {
         unsafe { _mm512_add_epi8(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_shorts(self, other: Self) -> Self {
+        unsafe { _mm512_add_epi16(self, other) }
     }
 
     #[inline(always)]
@@ -94,6 +115,11 @@ impl Vector for __m512i {
     #[inline(always)]
     unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
         unsafe { _mm512_dpbusd_epi32(self, unsigned, signed) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
+        unsafe { vpdpwssd(self, left, right) }
     }
 
     #[inline(always)]

@@ -97,7 +97,7 @@ impl Isa {
     }
 
     /// Lets the compiler use this instruction set for plain Rust that is inlined into `work`.
-    pub(crate) fn vectorise<T>(self, work: impl FnOnce() -> T) -> T {
+    pub fn vectorise<T>(self, work: impl FnOnce() -> T) -> T {
         struct Plain<F>(F);
         impl<T, F: FnOnce() -> T> Routine for Plain<F> {
             type Output = T;

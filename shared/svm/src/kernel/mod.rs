@@ -1,12 +1,14 @@
 //! The RBF kernel on every instruction set. All of the crate's `unsafe` is in this folder.
 //!
 //! The rest of the crate needs three operations of a back end: pack samples, add weighted kernel
-//! values to each row, and write out a small matrix.
+//! values to each row, and write out a small matrix. [`dense`] offers the same instruction sets
+//! to neural networks.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+pub mod dense;
 mod distances;
 mod exp;
 mod fused;

@@ -58,6 +58,16 @@ impl Vector for int32x4_t {
     }
 
     #[inline(always)]
+    unsafe fn add_shorts(self, other: Self) -> Self {
+        unsafe {
+            vreinterpretq_s32_s16(vaddq_s16(
+                vreinterpretq_s16_s32(self),
+                vreinterpretq_s16_s32(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn add_ints(self, other: Self) -> Self {
         unsafe { vaddq_s32(self, other) }
     }
@@ -106,6 +116,14 @@ impl Vector for int32x4_t {
     #[inline(always)]
     unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
         unsafe { sdot(self, unsigned, signed) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
+        unsafe {
+            let low = vmlal_s16(self, vmovn_s32(left), vmovn_s32(right));
+            vmlal_s16(low, vshrn_n_s32::<16>(left), vshrn_n_s32::<16>(right))
+        }
     }
 
     #[inline(always)]

@@ -38,6 +38,16 @@ impl Vector for [u32; LANES] {
     }
 
     #[inline(always)]
+    unsafe fn add_shorts(self, other: Self) -> Self {
+        from_fn(|lane| {
+            let sum = |shift: u32| {
+                ((self[lane] >> shift) as u16).wrapping_add((other[lane] >> shift) as u16)
+            };
+            u32::from(sum(0)) | u32::from(sum(16)) << 16
+        })
+    }
+
+    #[inline(always)]
     unsafe fn add_ints(self, other: Self) -> Self {
         from_fn(|lane| self[lane].wrapping_add(other[lane]))
     }
@@ -84,6 +94,16 @@ impl Vector for [u32; LANES] {
                     * i32::from((signed[lane] >> shift) as i8)
             };
             self[lane].wrapping_add_signed(product(0) + product(8) + product(16) + product(24))
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
+        from_fn(|lane| {
+            let product = |shift: u32| {
+                i32::from((left[lane] >> shift) as i16) * i32::from((right[lane] >> shift) as i16)
+            };
+            self[lane].wrapping_add_signed(product(0).wrapping_add(product(16)))
         })
     }
 

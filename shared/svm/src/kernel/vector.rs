@@ -1,4 +1,4 @@
-/// A register of 32-bit lanes, each read as an integer, a float or four bytes.
+/// A register of 32-bit lanes, each read as an integer, a float, two shorts or four bytes.
 ///
 /// Every method gives the same bits in every implementation; `scalar.rs` is the reference.
 ///
@@ -13,6 +13,7 @@ pub(super) trait Vector: Copy {
     unsafe fn splat(bits: u32) -> Self;
 
     unsafe fn add_bytes(self, other: Self) -> Self;
+    unsafe fn add_shorts(self, other: Self) -> Self;
     unsafe fn add_ints(self, other: Self) -> Self;
     unsafe fn sub_ints(self, other: Self) -> Self;
     unsafe fn min_ints(self, other: Self) -> Self;
@@ -36,6 +37,9 @@ pub(super) trait Vector: Copy {
                 .add_dot(unsigned[1], signed[1])
         }
     }
+
+    /// Adds the two products of each lane's signed shorts, wrapping on overflow.
+    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self;
 
     /// Hints that the cache line at `address`, which may be anywhere, is needed soon.
     #[inline(always)]
