@@ -6,12 +6,14 @@
 
 mod floats;
 mod linear;
+mod matrix;
 mod rounded;
 #[cfg(test)]
 mod tests;
 
 pub use floats::{Strided, add_products, exponentiate};
 pub use linear::Linear;
+pub use matrix::product;
 pub use rounded::Rounded;
 
 /// Samples in a tile.
