@@ -11,7 +11,7 @@ pub struct Fixed {
     /// Corpus files: JSON Lines, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "CORPUS")]
     corpora: Vec<PathBuf>,
-    /// A built-in recipe or a TOML file; the flags below override it
+    /// paper (needs PSSMs), esm or esm-large (need only sequences), or a TOML file; the flags below override it
     #[arg(
         long,
         default_value = "paper",
@@ -19,7 +19,7 @@ pub struct Fixed {
         help_heading = "Recipe"
     )]
     recipe: PathBuf,
-    /// Seed of the subspaces
+    /// Seed of the subspaces and of any network
     #[arg(long, default_value_t = 0, help_heading = "Recipe")]
     seed: u64,
     /// The longest chain of each bin but the last, or none for a single bin

@@ -13,6 +13,7 @@ use crate::{progress, run_display, signals};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm train examples/train.jsonl.gz -o model.psrsm
+  psrsm train examples/train.jsonl.gz -o esm.psrsm --recipe esm
   psrsm train corpus.jsonl.gz -o model.psrsm --bins none --members 4 --dry-run
   psrsm train corpus.jsonl.gz -o model.psrsm --listen 0.0.0.0 --workers 0")]
 pub struct Args {

@@ -6,6 +6,7 @@
 pub mod array;
 mod batch;
 mod board;
+mod embedding;
 mod endpoint;
 mod estimate;
 mod host;

@@ -5,20 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
-use ensemble::container::{Container, Format, Section, Writer};
-use ensemble::{Blueprint, Digest, Planner, Recipe};
+use ensemble::{Blueprint, Digest, Draft, Planner, Recipe};
 use protein::{Chain, corpus};
-use serde::{Deserialize, Serialize};
 use svm::Monitor;
 use task::Task;
 
 use crate::results::Results;
-
-const FORMAT: Format = Format {
-    magic: *b"PSRSMPLN",
-    version: 1,
-    name: "plan",
-};
 
 /// All that decides a model's bytes.
 pub struct Training {
@@ -43,12 +35,6 @@ pub struct Plan {
     pub tables: BTreeMap<Digest, Bytes>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    blueprint: Blueprint,
-    tables: BTreeMap<Digest, Section>,
-}
-
 /// Passes on each chain of the corpora, and adds the file and line to a complaint about one.
 pub fn read_chains(
     corpora: &[PathBuf],
@@ -68,37 +54,36 @@ pub fn read_chains(
     Ok(())
 }
 
-impl Plan {
-    pub fn new(training: &Training, monitor: &dyn Monitor) -> Result<Self> {
-        let mut planner = Planner::new(training.recipe.clone(), training.seed);
-        read_chains(&training.corpora, monitor, |chain| planner.add(&chain))?;
-        let plan = Self::finish(planner)?;
-        plan.describe();
-        Ok(plan)
+impl Training {
+    pub(crate) fn draft(&self, monitor: &dyn Monitor) -> Result<Draft> {
+        let mut planner = Planner::new(self.recipe.clone(), self.seed);
+        read_chains(&self.corpora, monitor, |chain| planner.add(&chain))?;
+        draft(planner)
     }
+}
 
-    pub fn finish(planner: Planner) -> Result<Self> {
-        let (blueprint, tables) = planner.finish()?;
+/// Tells the user what the planner made of the chains.
+pub fn draft(planner: Planner) -> Result<Draft> {
+    let draft = planner.draft()?;
+    tracing::info!(
+        "corpus: {} chains, {} residues; bins: {}; members in each: {}",
+        draft.corpus.chains,
+        draft.corpus.residues,
+        draft.bins(),
+        draft.recipe.members
+    );
+    (draft.merges.iter()).for_each(|merge| tracing::warn!("{merge}"));
+    Ok(draft)
+}
+
+impl Plan {
+    pub fn new(draft: Draft) -> Result<Self> {
+        let (blueprint, tables) = draft.finish()?;
         let tables = tables
             .iter()
             .map(|table| (table.digest(), table.bytes().clone()))
             .collect();
         Ok(Self { blueprint, tables })
-    }
-
-    pub fn describe(&self) {
-        let outline = &self.blueprint.outline;
-        tracing::info!(
-            "corpus: {} chains, {} residues; bins: {}; members in each: {}",
-            outline.corpus.chains,
-            outline.corpus.residues,
-            outline.bins.len(),
-            outline.subspaces.len()
-        );
-        self.blueprint
-            .merges
-            .iter()
-            .for_each(|merge| tracing::warn!("{merge}"));
     }
 
     /// Largest first, which is the best order for a job array too.
@@ -137,37 +122,11 @@ impl Plan {
             outline,
             merges: Vec::new(),
             chains: Vec::new(),
+            projection: None,
         };
         Self {
             blueprint,
             tables: self.tables.clone(),
         }
-    }
-
-    pub fn save(self, path: &Path) -> Result<()> {
-        let mut writer = Writer::create(path, &FORMAT)?;
-        let tables = self
-            .tables
-            .iter()
-            .map(|(&key, table)| Ok((key, writer.add(table)?)));
-        let tables = tables.collect::<Result<_>>()?;
-        writer.finish(&Manifest {
-            blueprint: self.blueprint,
-            tables,
-        })?;
-        Ok(())
-    }
-
-    pub fn open(path: &Path) -> Result<Self> {
-        let file =
-            Container::map(path, &FORMAT).context("no usable plan; `psrsm plan` writes one")?;
-        let Manifest { blueprint, tables } = file.manifest()?;
-        let tables = tables
-            .into_iter()
-            .map(|(key, section)| Ok((key, file.section(section)?)));
-        Ok(Self {
-            blueprint,
-            tables: tables.collect::<Result<_>>()?,
-        })
     }
 }

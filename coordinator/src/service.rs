@@ -91,6 +91,10 @@ impl Inputs {
             .extend(inputs);
     }
 
+    pub fn withdraw(&self, key: Digest) {
+        self.offered.write().expect("no holder panics").remove(&key);
+    }
+
     pub fn get(&self, key: Digest) -> Result<Bytes> {
         let offered = self
             .offered

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Plan;
+use crate::array::Job;
 use crate::run_dir::RunDir;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -83,16 +83,13 @@ impl Status {
     }
 
     fn of_plan(dir: &RunDir) -> Result<Self> {
-        let (tasks, results) = (Plan::open(&dir.plan())?.tasks(), dir.results());
-        let done: Vec<_> = tasks
-            .iter()
-            .filter(|task| results.find(task.task.key()).is_some())
-            .collect();
-        let work: f64 = tasks.iter().map(|task| task.work).sum();
+        let (tasks, results) = (Job::open(&dir.plan())?.elements(), dir.results());
+        let done: Vec<_> = tasks.iter().filter(|task| task.is_done(&results)).collect();
+        let work: f64 = tasks.iter().map(|task| task.core_seconds()).sum();
         Ok(Self {
             state: State::Planned,
             phase: "training".into(),
-            progress: Some(done.iter().fold(0.0, |sum, task| sum + task.work) / work),
+            progress: Some(done.iter().fold(0.0, |sum, task| sum + task.core_seconds()) / work),
             tasks: Tasks {
                 total: tasks.len(),
                 done: done.len(),

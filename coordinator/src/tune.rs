@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
-use ensemble::{Digest, Overrides, Planner, Recipe};
+use ensemble::{Digest, Draft, Overrides, Planner, Recipe};
 use protein::{Chain, atomic, corpus};
 use serde::Serialize;
 use task::{ScoreTask, Scores, Task};
 
-use crate::plan::{Plan, Planned, read_chains};
+use crate::plan::{self, Plan, Planned, read_chains};
 use crate::train::check_output;
 use crate::{Run, Training};
 
@@ -108,7 +108,10 @@ pub fn tune(
     if let HeldOut::Corpora(corpora) = held_out {
         check_output(output, corpora)?;
     }
-    let (plan, chains) = run.work("reading", |monitor| split(training, held_out, monitor))?;
+    let (mut draft, chains) = run.work("reading", |monitor| split(training, held_out, monitor))?;
+    let channels = run.embed(&mut draft, &chains)?;
+    let channels = channels.map(|bytes| (Digest::of(&bytes), Bytes::from(bytes)));
+    let plan = run.work("planning", |_| Plan::new(draft))?;
     let mut text = Vec::new();
     chains
         .iter()
@@ -129,14 +132,25 @@ pub fn tune(
             recipe.svm.c, recipe.svm.gamma, recipe.features, recipe.members
         );
         let tasks = candidate.tasks();
-        scorings.push(scoring(&candidate, &tasks, &label, &corpus, residues));
+        scorings.push(scoring(
+            &candidate,
+            &tasks,
+            &label,
+            &corpus,
+            channels.as_ref().map(|c| c.0),
+            residues,
+        ));
         members.extend(tasks.into_iter().map(|task| Planned {
             name: format!("{} ({label})", task.name),
             ..task
         }));
     }
     run.compute("training", members, plan.tables)?;
-    run.compute("scoring", scorings.clone(), [corpus])?;
+    run.compute(
+        "scoring",
+        scorings.clone(),
+        [corpus].into_iter().chain(channels),
+    )?;
 
     let read = |scoring: &Planned| Scores::from_bytes(&run.inputs.get(scoring.task.key())?);
     let scores = scorings.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -162,12 +176,12 @@ pub fn tune(
     })
 }
 
-/// The plan of the training chains, and the held-out chains. No sequence is on both sides.
+/// The draft of the training chains, and the held-out chains. No sequence is on both sides.
 fn split(
     training: &Training,
     held_out: &HeldOut,
     monitor: &dyn svm::Monitor,
-) -> Result<(Plan, Vec<Chain>)> {
+) -> Result<(Draft, Vec<Chain>)> {
     let new_planner = || Planner::new(training.recipe.clone(), training.seed);
     // `probe` only finds out, before hours of training, whether a chain can be scored.
     let (mut planner, mut probe, mut chains) = (new_planner(), new_planner(), Vec::new());
@@ -185,15 +199,9 @@ fn split(
             planner.add(&chain)
         }
     })?;
-    let mut plan = Plan::finish(planner)?;
-    plan.describe();
+    let draft = plan::draft(planner)?;
 
-    let trained: HashSet<_> = plan
-        .blueprint
-        .chains
-        .drain(..)
-        .map(|chain| chain.seq)
-        .collect();
+    let trained: HashSet<_> = draft.sequences().collect();
     let seen = chains
         .extract_if(.., |chain| trained.contains(chain.seq()))
         .count();
@@ -211,7 +219,7 @@ fn split(
         !chains.is_empty(),
         "no labelled chain is held out: give other chains with --valid, or raise --held-out"
     );
-    Ok((plan, chains))
+    Ok((draft, chains))
 }
 
 fn scoring(
@@ -219,6 +227,7 @@ fn scoring(
     members: &[Planned],
     label: &str,
     corpus: &(Digest, Bytes),
+    channels: Option<Digest>,
     residues: usize,
 ) -> Planned {
     let outline = candidate.blueprint.outline.clone();
@@ -243,6 +252,7 @@ fn scoring(
         task: Task::Score(Box::new(ScoreTask {
             outline,
             held_out: corpus.0,
+            channels,
         })),
     }
 }

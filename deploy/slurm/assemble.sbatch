@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Submitted by array.sh. Only a recipe with a second stage takes more than seconds.
+# Submitted by array.sh. Only a second stage or a language model takes more than seconds.
 #
 #SBATCH --job-name=psrsm-assemble
 #SBATCH --cpus-per-task=4

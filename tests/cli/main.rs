@@ -9,6 +9,7 @@ mod export;
 mod harness;
 mod models;
 mod predict;
+mod sequence_only;
 mod serving;
 mod training;
 mod usage;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Digest, MemberTask, Merge, Recipe};
+use crate::{Bin, Digest, MemberTask, Merge, Projection, Recipe};
 
 /// With the tables and the members, all that `assemble` needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,6 +11,9 @@ pub struct Blueprint {
     /// Bins of the recipe that could not stand alone, for the run to tell its user.
     pub merges: Vec<Merge>,
     pub chains: Vec<TrainingChain>,
+    /// Under a language model. Such a blueprint is assembled where it is made, and never saved.
+    #[serde(skip)]
+    pub projection: Option<Projection>,
 }
 
 /// The part of a blueprint that becomes the model's manifest.
@@ -26,7 +29,7 @@ pub struct Outline {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CorpusSummary {
-    /// Covers ids, sequences, three-state labels and channels, in whatever order they came.
+    /// Covers ids, sequences, three-state labels and PSSM channels, in whatever order they came.
     pub hash: Digest,
     pub chains: usize,
     pub residues: usize,

@@ -28,6 +28,8 @@ pub enum Error {
     Cancelled,
     #[error(transparent)]
     Svm(svm::Error),
+    #[error(transparent)]
+    Esm(esm::Error),
 }
 
 impl Error {
@@ -44,6 +46,15 @@ impl From<svm::Error> for Error {
         match error {
             svm::Error::Cancelled => Self::Cancelled,
             other => Self::Svm(other),
+        }
+    }
+}
+
+impl From<esm::Error> for Error {
+    fn from(error: esm::Error) -> Self {
+        match error {
+            esm::Error::Svm(error) => error.into(),
+            other => Self::Esm(other),
         }
     }
 }

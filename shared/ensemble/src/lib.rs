@@ -3,7 +3,9 @@
 //!
 //! ```text
 //! Recipe::load(name or file)?.with(&overrides)?
-//! Planner::new(recipe, seed), .add(&chain)? for each chain, .finish()? -> (Blueprint, Vec<Table>)
+//! Planner::new(recipe, seed), .add(&chain)? for each chain, .draft()?
+//! draft.project(..)?                       for a language model, after an EmbedTask per sequence
+//! draft.finish()?                          a Blueprint and its Tables
 //! blueprint.tasks()                        one MemberTask per (bin, subspace)
 //! task.train(&table, &monitor)?            a Member; task.check(&table, bytes)? vets one
 //! assemble(&blueprint, path, ..)?          the model file
@@ -15,9 +17,11 @@ mod blueprint;
 mod channels;
 pub mod container;
 mod digest;
+mod draft;
 mod error;
 mod evaluation;
 mod export;
+mod language;
 mod model;
 mod planner;
 mod predict;
@@ -32,11 +36,13 @@ mod vote;
 pub use bins::{Bin, Merge};
 pub use blueprint::{Blueprint, CorpusSummary, Outline, TrainingChain};
 pub use digest::Digest;
+pub use draft::Draft;
 pub use error::Error;
 pub use evaluation::{
     BinScores, Calibration, ChainScores, Division, Evaluation, Level, Overlap, Relative,
 };
 pub use export::Export;
+pub use language::{EmbedTask, EsmSettings, Projection, Stored, Vectors};
 pub use model::{Description, MemberSummary, Model, assemble};
 pub use planner::Planner;
 pub use predict::{Query, batches};

@@ -1,12 +1,11 @@
-//! From a stream of chains to a blueprint and its tables.
+//! From a stream of chains to their bins.
 
 use protein::Chain;
 
 use crate::{
-    Bin, Blueprint, CorpusSummary, Digest, Error, Outline, Recipe, STATES, Table, TrainingChain,
+    CorpusSummary, Digest, Draft, Error, Recipe, STATES, TrainingChain,
     bins::{self, Census},
     channels::Encoder,
-    subspace,
     table::Entry,
 };
 
@@ -20,19 +19,19 @@ pub struct Planner {
     residues: usize,
 }
 
-struct Collected {
-    chain: TrainingChain,
+pub(crate) struct Collected {
+    pub chain: TrainingChain,
     /// Hashes of the sequence and of the content. Sorted by them, a bin's table depends on neither
     /// the corpus's order nor its ids, and chains of one sequence lie together.
     order: (Digest, Digest),
-    census: Census,
-    entry: Entry,
+    pub census: Census,
+    pub entry: Entry,
 }
 
 impl Planner {
     pub fn new(recipe: Recipe, seed: u64) -> Self {
         Self {
-            encoder: Encoder::new(&recipe.channels),
+            encoder: Encoder::new(&recipe.channels, None),
             parts: (0..=recipe.bins.len()).map(|_| Vec::new()).collect(),
             digests: Vec::new(),
             residues: 0,
@@ -42,7 +41,11 @@ impl Planner {
     }
 
     pub fn add(&mut self, chain: &Chain) -> Result<(), Error> {
-        let entry = Entry::of(chain, &self.encoder)?;
+        let entry = match self.recipe.channels.esm() {
+            None => Entry::of(chain, &self.encoder)?,
+            // The channels wait for the projection, which needs every chain.
+            Some(_) => Entry::blank(chain)?,
+        };
         let sequence = chain.seq().as_bytes();
         let content = Digest::of_parts([sequence, &entry.labels, &entry.values]);
         let digest = Digest::of_parts([chain.id().as_bytes(), &content.0]);
@@ -64,60 +67,40 @@ impl Planner {
         Ok(())
     }
 
-    /// The tables are in the order of `blueprint.outline.bins`.
-    pub fn finish(mut self) -> Result<(Blueprint, Vec<Table>), Error> {
+    /// Fails now, before any costly work, if the chains cannot train a model.
+    pub fn draft(mut self) -> Result<Draft, Error> {
         let recipe = self.recipe.with(&Default::default())?;
         let censuses: Vec<_> = self.parts.iter().map(|part| census(part)).collect();
         let (groups, merges) = bins::group(&recipe, &censuses)?;
-        let single = groups.len() == 1;
+        let stage = recipe
+            .second_stage
+            .filter(|_| recipe.withholds(groups.len()));
 
-        let (mut bins, mut tables, mut chains) = (Vec::new(), Vec::new(), Vec::new());
-        for parts in groups {
+        let bins = groups.into_iter().map(|parts| {
             let drained = self.parts[parts.clone()]
                 .iter_mut()
                 .flat_map(std::mem::take);
             let mut collected: Vec<_> = drained.collect();
             collected.sort_by_key(|chain| chain.order);
-            if let (true, Some(stage)) = (single, &recipe.second_stage) {
+            if let Some(stage) = stage {
                 let share = stage.held_out * samples(&collected) as f64;
                 withhold(&mut collected, stage.residues.min(share as usize));
             }
-            let (count, trained) = (collected.len(), collected.iter());
-            let trained = trained.filter(|chain| !chain.entry.withheld);
-            let samples = trained.flat_map(|chain| chain.census).sum();
-            let (named, entries): (Vec<_>, _) =
-                collected.into_iter().map(|c| (c.chain, c.entry)).unzip();
-            let table = Table::new(recipe.channels.count(), recipe.window, entries)?;
-            bins.push(Bin {
-                name: recipe.name_of(&parts),
-                parts,
-                chains: count,
-                samples,
-                table: table.digest(),
-            });
-            tables.push(table);
-            chains.extend(named);
-        }
-        chains.sort_by(|a, b| (&a.id, &a.seq).cmp(&(&b.id, &b.seq)));
-
+            (parts, collected)
+        });
         self.digests.sort();
-        let outline = Outline {
+        Ok(Draft {
+            bins: bins.collect(),
             corpus: CorpusSummary {
                 hash: Digest::of_parts(self.digests.iter().map(|digest| digest.0.as_slice())),
                 chains: self.digests.len(),
                 residues: self.residues,
             },
-            subspaces: subspace::draw(&recipe, self.seed),
             seed: self.seed,
+            projection: None,
             recipe,
-            bins,
-        };
-        let blueprint = Blueprint {
-            outline,
             merges,
-            chains,
-        };
-        Ok((blueprint, tables))
+        })
     }
 }
 

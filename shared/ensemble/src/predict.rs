@@ -41,9 +41,10 @@ impl Model {
         self.encoder.check(chain)
     }
 
-    pub fn query(&self, chain: &Chain) -> Result<Query, Error> {
+    /// Under a language model this is nearly all of the work, on the current rayon pool.
+    pub fn query(&self, chain: &Chain, monitor: &dyn svm::Monitor) -> Result<Query, Error> {
         Ok(Query {
-            values: self.encoder.encode(chain)?,
+            values: self.encoder.encode(chain, monitor)?,
             residues: chain.len(),
             bin: self.outline().bin_of(chain.seq().as_bytes()),
         })
@@ -93,8 +94,12 @@ impl Model {
         bin: Option<usize>,
         chains: &[Chain],
     ) -> Result<Vec<Prediction>, Error> {
+        self.encoder.prepare()?;
         // Collected in two steps so that the error is always that of the first bad chain.
-        let queries: Vec<_> = chains.par_iter().map(|chain| self.query(chain)).collect();
+        let queries: Vec<_> = chains
+            .par_iter()
+            .map(|chain| self.query(chain, &()))
+            .collect();
         let queries = queries.into_iter().collect::<Result<Vec<_>, _>>()?;
 
         let mut votes = vec![Vec::new(); queries.len()];

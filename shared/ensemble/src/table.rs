@@ -34,10 +34,17 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn of(chain: &Chain, encoder: &Encoder) -> Result<Self, Error> {
+        let blank = Self::blank(chain)?;
+        let values = encoder.encode(chain, &())?.into();
+        Ok(Self { values, ..blank })
+    }
+
+    /// With labels, and no channels yet.
+    pub fn blank(chain: &Chain) -> Result<Self, Error> {
         let states = chain.require_labels()?.states();
         Ok(Self {
             labels: (states.map(|state| state.map_or(UNLABELLED, |s| s as u8))).collect(),
-            values: encoder.encode(chain)?.into(),
+            values: Bytes::new(),
             withheld: false,
         })
     }

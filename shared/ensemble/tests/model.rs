@@ -38,7 +38,7 @@ fn flags() -> Overrides {
 fn plan(chains: &[Chain], flags: &Overrides) -> (Blueprint, Vec<Table>) {
     let mut planner = Planner::new(Recipe::paper().with(flags).unwrap(), 7);
     chains.iter().for_each(|chain| planner.add(chain).unwrap());
-    planner.finish().unwrap()
+    planner.draft().unwrap().finish().unwrap()
 }
 
 fn train(chains: &[Chain], flags: &Overrides, path: &Path) -> Model {
@@ -124,7 +124,7 @@ fn batches_and_slices_do_not_change_a_prediction() {
     let chains = [chain(100, 70), chain(101, 1), chain(102, 2), chain(103, 60)];
     let together = model.predict(&chains).unwrap();
     for (chain, expected) in chains.iter().zip(together) {
-        let query = model.query(chain).unwrap();
+        let query = model.query(chain, &()).unwrap();
         let mut votes = Vec::new();
         for start in (0..chain.len()).step_by(2) {
             let slice = (&query, start..chain.len().min(start + 2));

@@ -1,12 +1,12 @@
 //! A model's sizes, and what it costs to run.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use svm::dense::{GROUP, LANES};
 
 use crate::Error;
 use crate::windows::{WINDOW, windows};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
     #[serde(rename = "num_hidden_layers")]
     pub layers: usize,
@@ -58,10 +58,11 @@ impl Shape {
         depth as f64 * layers.sum::<f64>()
     }
 
-    /// Peak bytes for a chain, beside the weights, when `kept` layers are given out.
+    /// Peak bytes for a chain, with the weights, when `kept` layers are given out.
     pub fn memory(self, residues: usize, kept: usize) -> u64 {
         let tokens = (residues.min(WINDOW) + 2).next_multiple_of(LANES);
         let activations = tokens * (4 * (5 + kept) * self.width + 6 * self.inner);
-        (activations + 3 * residues * kept * self.width) as u64
+        let weights = 2 * self.layers * self.width * (4 * self.width + 2 * self.inner + 64);
+        (weights + activations + 3 * residues * kept * self.width) as u64
     }
 }

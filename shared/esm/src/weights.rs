@@ -139,7 +139,7 @@ impl Weights {
         Self { shape, bytes }
     }
 
-    /// Checks the size, without copying. Compare the bytes' hash to check the rest.
+    /// Checks the size, without copying.
     pub fn from_bytes(bytes: Bytes) -> Result<Self, Error> {
         let damaged = || Error::Damaged("weights");
         let words: &[u32] = bytemuck::try_cast_slice(&bytes).map_err(|_| damaged())?;
@@ -159,8 +159,8 @@ impl Weights {
         Ok(Self { shape, bytes })
     }
 
-    pub fn bytes(&self) -> &Bytes {
-        &self.bytes
+    pub fn into_bytes(self) -> Bytes {
+        self.bytes
     }
 
     pub fn shape(&self) -> Shape {

@@ -94,7 +94,8 @@ impl Chain {
     pub fn require_pssm(&self) -> Result<ArrayView2<'_, i8>> {
         self.pssm().ok_or_else(|| {
             self.error(
-                "has no profile (`pssm`); `predict` and `corpus build` make one with --blast-db",
+                "has no profile (`pssm`); `predict` and `corpus build` make one with --blast-db, \
+                 and a model trained with --recipe esm or esm-large needs none",
             )
         })
     }

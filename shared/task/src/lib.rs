@@ -7,18 +7,19 @@ use std::path::Path;
 
 use anyhow::Result;
 use bytes::Bytes;
-use ensemble::{Blueprint, Digest, Member, MemberTask, Table};
+use ensemble::{Blueprint, Digest, EmbedTask, Member, MemberTask, Table};
 use serde::{Deserialize, Serialize};
 
 pub use score::{ScoreTask, Scores};
 
-/// Finds one of a task's inputs: bytes by their hash, or an earlier task's result by its key.
+/// Finds one of a task's inputs: bytes by a hash that names them, or an earlier task's result by its key.
 pub type Inputs<'a> = &'a dyn Fn(Digest) -> Result<Bytes>;
 
 /// A function from inputs to a result, the same wherever it runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
+    Embed(EmbedTask),
     Member(MemberTask),
     Score(Box<ScoreTask>),
 }
@@ -27,6 +28,7 @@ impl Task {
     /// Covers all that decides the result, so a stored result with this key can stand in for it.
     pub fn key(&self) -> Digest {
         match self {
+            Self::Embed(embed) => embed.key(),
             Self::Member(member) => member.key(),
             Self::Score(score) => score.key(),
         }
@@ -35,6 +37,7 @@ impl Task {
     /// The one most worth keeping comes first.
     pub fn inputs(&self) -> Vec<Digest> {
         match self {
+            Self::Embed(embed) => vec![embed.vectors.input()],
             Self::Member(member) => vec![member.table],
             Self::Score(score) => score.inputs(),
         }
@@ -43,6 +46,7 @@ impl Task {
     /// Runs on the current rayon pool.
     pub fn run(&self, inputs: Inputs, monitor: &dyn svm::Monitor) -> Result<Vec<u8>> {
         match self {
+            Self::Embed(embed) => Ok(embed.run(inputs(embed.vectors.input())?, monitor)?.into()),
             Self::Member(member) => {
                 let table = Table::from_bytes(inputs(member.table)?)?;
                 Ok(member.train(&table, monitor)?.to_bytes())
@@ -54,6 +58,7 @@ impl Task {
     /// Tells, far more cheaply than [`run`](Self::run), whether a result is plausible.
     pub fn check(&self, inputs: Inputs, result: &[u8]) -> Result<()> {
         match self {
+            Self::Embed(embed) => _ = embed.check(Bytes::copy_from_slice(result))?,
             Self::Member(member) => {
                 member.check(&Table::from_bytes(inputs(member.table)?)?, result)?;
             }

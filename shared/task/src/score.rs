@@ -13,6 +13,8 @@ pub struct ScoreTask {
     pub outline: Outline,
     /// A corpus.
     pub held_out: Digest,
+    /// Under a language model: its chains' channels, end to end.
+    pub channels: Option<Digest>,
 }
 
 /// In percent.
@@ -29,6 +31,7 @@ impl ScoreTask {
             outline: self.outline.clone(),
             merges: Vec::new(),
             chains: Vec::new(),
+            projection: None,
         }
     }
 
@@ -44,7 +47,11 @@ impl ScoreTask {
             .tasks()
             .map(|(_, _, member)| member.key())
             .collect();
-        tables.chain(members).chain([self.held_out]).collect()
+        tables
+            .chain(members)
+            .chain([self.held_out])
+            .chain(self.channels)
+            .collect()
     }
 
     /// Through a real model file, so that the scores are those that `evaluate` would give.
@@ -52,12 +59,24 @@ impl ScoreTask {
         let folder = tempfile::tempdir().context("cannot create a temporary folder; set TMPDIR")?;
         let path = folder.path().join("model");
         assemble(&self.blueprint(), inputs, &path, &Silent(monitor))?;
-        let model = Model::open(&path)?;
+        let mut model = Model::open(&path)?;
         // The mapping outlives the name, so a worker that is killed leaves no file.
         drop(folder);
         let corpus = inputs(self.held_out)?;
         let chains = Reader::new(Lines::new("the held-out chains", &corpus[..])?);
         let chains = chains.collect::<Result<Vec<_>, _>>()?;
+        if let Some(channels) = self.channels {
+            let (mut rest, count) = (inputs(channels)?, self.outline.recipe.channels.count());
+            let residues: usize = chains.iter().map(|chain| chain.len()).sum();
+            ensure!(
+                rest.len() == residues * count,
+                "the channels are not the held-out chains'"
+            );
+            let known = chains
+                .iter()
+                .map(|c| (c.seq().into(), rest.split_to(c.len() * count)));
+            model = model.with_channels(known.collect());
+        }
         let progress = |done, total| monitor.progress(done as f64 / total as f64);
         let all = model.evaluate(&chains, false, &progress)?.overall;
         Ok(serde_json::to_vec(&Scores {

@@ -6,7 +6,7 @@ use tokio_stream::StreamExt;
 use tonic::Code;
 
 use super::{Server, request};
-use crate::harness::{Sandbox, repository};
+use crate::harness::{Process, Sandbox, repository};
 use crate::models::{self, chain, corpus, examples, sandbox, words};
 
 #[tokio::test]
@@ -138,4 +138,20 @@ fn a_worker_goes_on_to_serve_what_it_trained() {
     assert_eq!(local, remote);
     server.process.signal(nix::sys::signal::SIGTERM);
     server.process.wait().succeeds();
+}
+
+#[test]
+fn a_sequence_only_model_answers_fasta_as_the_command_line_does() {
+    let (sandbox, fasta) = (
+        crate::sequence_only::trained(),
+        ">a\nMQIFVKTLTGKTITLEVEPS\n",
+    );
+    sandbox.write("a.fasta", fasta);
+    let mut predict = sandbox.command(&words("predict -m model a.fasta --format tsv"));
+    let expected = Process::start(predict.env("PSRSM_WEIGHTS", "weights")).wait();
+    let server = Server::with(&sandbox, "", &[("PSRSM_WEIGHTS", "weights")]);
+    assert_eq!(
+        server.post("?format=tsv", fasta).body,
+        expected.succeeds().stdout
+    );
 }

@@ -17,6 +17,10 @@ use super::{
 /// Requests decoded at once. Decoding can take several times a body's size in memory.
 const DECODERS: usize = 4;
 
+/// Short requests, and as many long ones, whose channels are made at once. Under a language model
+/// each takes tens of megabytes and every core.
+const ENCODERS: usize = 2;
+
 pub struct Engine {
     pub limits: Limits,
     pub metrics: Metrics,
@@ -25,6 +29,8 @@ pub struct Engine {
     class: RwLock<Option<Arc<class::Model>>>,
     slots: Arc<Semaphore>,
     decoders: Arc<Semaphore>,
+    /// For short requests and for long ones, so that neither waits for the other.
+    encoders: [Arc<Semaphore>; 2],
     room: Semaphore,
     jobs: mpsc::Sender<Job>,
 }
@@ -61,6 +67,7 @@ impl Engine {
             class: RwLock::new(class.map(Arc::new)),
             slots: Arc::new(Semaphore::new(limits.requests)),
             decoders: Arc::new(Semaphore::new(DECODERS)),
+            encoders: [(); 2].map(|()| Arc::new(Semaphore::new(ENCODERS))),
             room: Semaphore::new(limits.queue_residues),
             jobs,
         };
@@ -109,13 +116,19 @@ impl Engine {
             decode(&limits, &model).map(|chains| (model, chains))
         })
         .await?;
-        let _room = (self.room_for(chains.iter().map(Chain::len).sum(), when_full)).await?;
+        let residues = chains.iter().map(Chain::len).sum();
+        let _room = self.room_for(residues, when_full).await?;
 
         let abandoned = CancellationToken::new();
         let _on_drop = abandoned.clone().drop_guard();
+        let encoders = self.encoders[usize::from(residues > TURN)].clone();
+        let encoder = encoders.acquire_owned().await;
         let (model, chains, queries) = blocking(move || {
+            let (_encoder, monitor) = (encoder, Abandoned(abandoned.clone()));
             let wanted = chains.iter().take_while(|_| !abandoned.is_cancelled());
-            let queries = wanted.map(|c| model.query(c)).collect::<Result<_, _>>()?;
+            let queries = wanted
+                .map(|c| model.query(c, &monitor))
+                .collect::<Result<_, _>>()?;
             Ok((model, chains, queries))
         })
         .await?;
@@ -152,6 +165,14 @@ impl Engine {
             WhenFull::Wait => self.room.acquire_many(needed).await.ok(),
         };
         room.map(Some).ok_or(Refusal::Busy)
+    }
+}
+
+struct Abandoned(CancellationToken);
+
+impl svm::Monitor for Abandoned {
+    fn cancelled(&self) -> bool {
+        self.0.is_cancelled()
     }
 }
 

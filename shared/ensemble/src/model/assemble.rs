@@ -2,7 +2,7 @@
 
 use std::{io, path::Path};
 
-use super::manifest::{FORMAT, Manifest, StoredEnsemble, StoredMember};
+use super::manifest::{FORMAT, Manifest, StoredEnsemble, StoredMember, StoredProjection};
 use crate::{
     Blueprint, Digest, Error, Member, MemberTask, Table, container::Writer, stage::Fitting,
     vote::Ensemble,
@@ -63,6 +63,13 @@ pub fn assemble<E: From<Error>>(
             ensembles,
             chains: writer.add(&serde_json::to_vec(&blueprint.chains)?)?,
             second_stage: stage.map(|s| writer.add(&s.to_bytes())).transpose()?,
+            projection: match &blueprint.projection {
+                None => None,
+                Some(projection) => Some(StoredProjection {
+                    vectors: projection.vectors.clone(),
+                    section: writer.add(&projection.to_bytes())?,
+                }),
+            },
         };
         writer.finish(&manifest)
     };

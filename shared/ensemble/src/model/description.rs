@@ -14,6 +14,9 @@ pub struct Description<'a> {
     pub bytes: usize,
     pub recipe: &'a Recipe,
     pub seed: u64,
+    /// The hash of the language model's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Digest>,
     pub corpus: &'a CorpusSummary,
     pub bins: &'a [Bin],
     pub members: Vec<MemberSummary<'a>>,
@@ -39,6 +42,7 @@ impl Model {
             bytes: self.file.size(),
             recipe: &outline.recipe,
             seed: outline.seed,
+            weights: (self.manifest.projection.as_ref()).map(|stored| stored.vectors.weights),
             corpus: &outline.corpus,
             bins: &outline.bins,
             members: self.members(),
@@ -70,6 +74,9 @@ impl fmt::Display for Description<'_> {
         let (megabytes, corpus) = (self.bytes as f64 / 1e6, self.corpus);
         writeln!(f, "format    {} ({megabytes:.1} MB)", self.format_version)?;
         writeln!(f, "checksum  {}", self.checksum)?;
+        if let Some(weights) = self.weights {
+            writeln!(f, "weights   {weights}")?;
+        }
         writeln!(f, "corpus    {}", corpus.hash)?;
         writeln!(f, "chains    {}", corpus.chains)?;
         writeln!(f, "residues  {}", corpus.residues)?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Outline,
+    Outline, Vectors,
     container::{Format, Section},
 };
 
@@ -23,6 +23,14 @@ pub(super) struct Manifest {
     pub chains: Section,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub second_stage: Option<Section>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub projection: Option<StoredProjection>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredProjection {
+    pub vectors: Vectors,
+    pub section: Section,
 }
 
 #[derive(Serialize, Deserialize)]

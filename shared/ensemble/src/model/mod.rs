@@ -4,13 +4,13 @@ mod assemble;
 mod description;
 mod manifest;
 
-use std::{path::Path, sync::OnceLock};
+use std::{collections::HashMap, path::Path, sync::OnceLock};
 
 use rayon::prelude::*;
 
 use crate::{
-    Digest, Error, Member, Outline, Table, TrainingChain, channels::Encoder, container::Container,
-    stage::Stage, vote::Ensemble,
+    Digest, Error, Member, Outline, Projection, Table, TrainingChain, channels::Encoder,
+    container::Container, stage::Stage, vote::Ensemble,
 };
 use manifest::{FORMAT, Manifest};
 
@@ -32,7 +32,7 @@ impl Model {
         Self::new(Container::map(path, &FORMAT)?)
     }
 
-    /// Copies the file into memory and decodes every bin: for a server, whose file may be
+    /// Copies the file into memory, decodes every bin and loads any language model: for a server, whose file may be
     /// overwritten while it runs.
     pub fn load(path: &Path) -> Result<Self, Error> {
         Self::new(Container::read(path, &FORMAT)?)?.decoded()
@@ -45,7 +45,16 @@ impl Model {
 
     fn decoded(self) -> Result<Self, Error> {
         (0..self.ensembles.len()).try_for_each(|bin| self.ensemble(bin).map(drop))?;
+        self.encoder.prepare()?;
         Ok(self)
+    }
+
+    /// A model that predicts only these sequences, from channels that were made elsewhere.
+    pub fn with_channels(self, channels: HashMap<String, bytes::Bytes>) -> Self {
+        Self {
+            encoder: Encoder::Known(channels),
+            ..self
+        }
     }
 
     fn new(file: Container) -> Result<Self, Error> {
@@ -55,9 +64,16 @@ impl Model {
             Stage::from_bytes(&manifest.outline.recipe, &file.section(section)?)
                 .ok_or_else(|| file.malformed("its second stage differs from its recipe's"))
         });
+        let channels = &manifest.outline.recipe.channels;
+        let projection = manifest.projection.as_ref().map(|stored| {
+            let bytes = file.section(stored.section)?;
+            (channels.esm())
+                .and_then(|settings| Projection::from_bytes(settings, &stored.vectors, &bytes))
+                .ok_or_else(|| file.malformed("its projection differs from its recipe's"))
+        });
         Ok(Self {
             stage: stage.transpose()?,
-            encoder: Encoder::new(&manifest.outline.recipe.channels),
+            encoder: Encoder::new(channels, projection.transpose()?),
             ensembles: manifest.ensembles.iter().map(|_| OnceLock::new()).collect(),
             manifest,
             file,

@@ -9,7 +9,11 @@ use super::Recipe;
 use crate::Error;
 
 /// Names and texts. A file starts from the first unless its `base` key names another.
-const BUILT_IN: &[(&str, &str)] = &[("paper", include_str!("../../recipes/paper.toml"))];
+const BUILT_IN: &[(&str, &str)] = &[
+    ("paper", include_str!("../../recipes/paper.toml")),
+    ("esm", include_str!("../../recipes/esm.toml")),
+    ("esm-large", include_str!("../../recipes/esm-large.toml")),
+];
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -95,9 +99,16 @@ fn inherit<'a>(table: &mut DeTable<'a>, base: DeTable<'a>) {
             continue;
         };
         if let (DeValue::Table(own), DeValue::Table(base)) = (own.get_mut(), value.into_inner()) {
-            inherit(own, base);
+            // Channels of another source have other keys.
+            if source(own).is_none() || source(own) == source(&base) {
+                inherit(own, base);
+            }
         }
     }
+}
+
+fn source<'a>(table: &'a DeTable) -> Option<&'a str> {
+    table.get("source")?.get_ref().as_str()
 }
 
 fn locate(table: &DeTable, key: &str) -> Option<Range<usize>> {
@@ -139,6 +150,16 @@ mod tests {
             ("window = 7", "r.toml: `features` must be from 20"),
             ("# nothing", "r.toml: the recipe has no keys"),
             ("base = \"nope\"", "line 1: `base` must be a built-in"),
+            (
+                "base = 'esm'\n[channels]\nlayers = []",
+                "line 3: `channels.layers` must be",
+            ),
+            (
+                "base = 'esm'\n[channels]\nmodel = '../x'",
+                "line 3: `channels.model` must be",
+            ),
+            ("[channels]\nsource = 'esm'", "missing field `model`"),
+            ("[channels]\ncount = 8", "unknown field `count`"),
             ("window = 13\nmembers =", "line 2: "),
         ] {
             let message = Recipe::parse(text, "r.toml").unwrap_err().to_string();

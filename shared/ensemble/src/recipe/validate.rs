@@ -3,6 +3,7 @@
 use std::{fmt::Debug, ops::RangeInclusive};
 
 use super::Recipe;
+use crate::channels::Channels;
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{key}` must be {rule}, not {found}")]
@@ -15,6 +16,7 @@ pub(crate) struct Fault {
 
 impl Recipe {
     pub(crate) fn validate(&self) -> Result<(), Fault> {
+        self.channels.validate()?;
         window("window", self.window)?;
         within("members", self.members, 1..=1000)?;
         let (centre, all) = (self.channels.count(), self.channels.count() * self.window);
@@ -25,8 +27,6 @@ impl Recipe {
         require("bins", &self.bins, rising, "rising lengths above 0")?;
         let bounds = self.bins.len();
         require("bins", bounds, bounds < 100, "fewer than 100 lengths")?;
-        let score_scale = self.channels.score_scale;
-        within("channels.score_scale", score_scale, 0.001..=100.0)?;
         within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
         within("svm.tolerance", self.svm.tolerance, 1e-8..=1.0)?;
@@ -42,6 +42,27 @@ impl Recipe {
             within("second_stage.penalty", stage.penalty, 0.0..=1e6)?;
         }
         Ok(())
+    }
+}
+
+impl Channels {
+    fn validate(&self) -> Result<(), Fault> {
+        match self {
+            Self::Pssm { score_scale } => {
+                within("channels.score_scale", *score_scale, 0.001..=100.0)
+            }
+            Self::Esm(settings) => {
+                let (model, layers) = (&settings.model, &settings.layers);
+                let rule = "a name on the Hugging Face hub (PSRSM_WEIGHTS gives a folder)";
+                require("channels.model", model, esm::is_model_name(model), rule)?;
+                let rising = layers.first() > Some(&0) && layers.is_sorted_by(|a, b| a < b);
+                require("channels.layers", layers, rising, "rising numbers above 0")?;
+                within("channels.count", settings.count, 1..=128)?;
+                within("channels.hidden", settings.hidden, 1..=4096)?;
+                within("channels.dropout", settings.dropout, 0.0..=0.9)?;
+                within("channels.epochs", settings.epochs, 1..=1000)
+            }
+        }
     }
 }
 

@@ -1,9 +1,16 @@
 //! Training chains that some bin's members have never seen.
 //!
 //! With several bins these cost no training data: a chain of 205 residues is new to the members of
-//! bin 101-200, and hardly differs from that bin's own. A single bin withholds some chains instead.
+//! bin 101-200, and hardly differs from that bin's own. Otherwise some chains are withheld.
 
-use crate::{Outline, Partition, table::Entry};
+use crate::{Outline, Partition, Recipe, table::Entry};
+
+impl Recipe {
+    /// A single bin has no neighbour, and a language model's projection learns from every bin.
+    pub(crate) fn withholds(&self, bins: usize) -> bool {
+        bins == 1 || self.channels.esm().is_some()
+    }
+}
 
 /// Takes each bin's chains, and returns for each bin those that its members should vote on.
 pub(super) fn choose(outline: &Outline, chains: Vec<Vec<Entry>>, budget: usize) -> Vec<Vec<Entry>> {
@@ -31,7 +38,7 @@ pub(super) fn choose(outline: &Outline, chains: Vec<Vec<Entry>>, budget: usize) 
 /// How early the chain should be chosen, and the bin that would vote on it.
 fn voter(outline: &Outline, bin: usize, place: usize, chain: &Entry) -> Option<(usize, usize)> {
     let (recipe, bins) = (&outline.recipe, &outline.bins);
-    if bins.len() == 1 {
+    if recipe.withholds(bins.len()) {
         return chain.withheld.then_some((place, bin));
     }
     match recipe.partition {

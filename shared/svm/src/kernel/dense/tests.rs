@@ -109,7 +109,8 @@ fn exponentials_give_a_softmax() {
 fn a_matrix_product_takes_any_shape_and_layout() {
     let mut whole = noise(6);
     // Small integers, so that every order of summing is exact.
-    let mut matrix = |shape| ndarray::Array2::from_shape_simple_fn(shape, || (4.0 * whole()).round());
+    let mut matrix =
+        |shape| ndarray::Array2::from_shape_simple_fn(shape, || (4.0 * whole()).round());
     for (rows, inner, columns) in [(1, 1, 1), (70, 9, 33), (32, 40, 3), (0, 2, 2), (2, 0, 2)] {
         let (plain, turned) = (matrix((rows, inner)), matrix((inner, rows)));
         let (wide, right) = (matrix((rows, 2 * inner)), matrix((columns, inner)));

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# The real ESM-2 (8M): downloaded by psrsm, trained on, and compared with transformers.
+set -euo pipefail
+
+model=facebook/esm2_t6_8M_UR50D
+tools=target/ci-tools/esm
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export HF_HOME=$work/huggingface
+
+cat >"$work/recipe.toml" <<END
+base = "esm"
+[channels]
+model = "$model"
+layers = [4, 6]
+END
+target/debug/psrsm train examples/train.jsonl.gz --recipe "$work/recipe.toml" -o "$work/model"
+target/debug/psrsm evaluate -m "$work/model" examples/test.jsonl.gz --no-homologues --json |
+  python3 -c 'import json, sys; q3 = json.load(sys.stdin)["q3"]; print("Q3", q3); sys.exit(q3 < 65)'
+
+[ -x "$tools/bin/pip" ] || python3 -m venv "$tools"
+"$tools/bin/pip" install --quiet --disable-pip-version-check --no-compile torch==2.16.0 transformers==5.27.1
+cargo build --locked --workspace --example embed
+"$tools/bin/python" benches/esm.py examples/test.jsonl.gz --model "$model" --odd \
+  --program target/debug/examples/embed
