@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the solver's tests for 64-bit Arm under qemu-user: NEON must equal the scalar path, and
+# Runs the kernel's and the solver's tests for 64-bit Arm under qemu-user: NEON must equal the scalar path, and
 # train the bytes that are pinned on x86. With --model it also trains the example on Arm, which
 # takes a build of the whole binary, and compares the model with this machine's.
 set -euo pipefail
@@ -15,7 +15,8 @@ arm() {
     cargo "$1" --locked --quiet --target "$target" --target-dir target/arm "${@:2}"
 }
 
-arm test -p psrsm-svm --lib -- kernel:: the_bytes_are_pinned
+arm test -p psrsm-kernel --lib
+arm test -p psrsm-svm --lib -- the_bytes_are_pinned
 
 if [ "${1:-}" = --model ]; then
   out=$(mktemp -d)

@@ -49,4 +49,6 @@ pub enum Error {
     Write(#[from] std::io::Error),
     #[error(transparent)]
     Svm(#[from] svm::Error),
+    #[error(transparent)]
+    Kernel(#[from] kernel::Error),
 }

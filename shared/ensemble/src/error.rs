@@ -53,8 +53,14 @@ impl From<svm::Error> for Error {
 impl From<esm::Error> for Error {
     fn from(error: esm::Error) -> Self {
         match error {
-            esm::Error::Svm(error) => error.into(),
+            esm::Error::Cancelled => Self::Cancelled,
             other => Self::Esm(other),
         }
+    }
+}
+
+impl From<kernel::Error> for Error {
+    fn from(error: kernel::Error) -> Self {
+        Self::Svm(error.into())
     }
 }

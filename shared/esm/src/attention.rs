@@ -1,7 +1,7 @@
 //! Self-attention with rotary positions.
 
-use svm::Isa;
-use svm::dense::{self, GROUP, LANES, Lanes, Strided};
+use kernel::Isa;
+use kernel::dense::{self, GROUP, LANES, Lanes, Strided};
 
 /// The cosine and sine of each frequency at a tile's positions.
 pub(crate) struct Rotation(Vec<(Lanes, Lanes)>);

@@ -5,7 +5,7 @@
 //! the rest, which is why each has a range of its own.
 
 use bytes::Bytes;
-use svm::Monitor;
+use kernel::Monitor;
 
 use crate::windows::windows;
 use crate::{Error, Weights};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use kernel::dense::{LANES, Lanes, Linear, Rounded};
+use kernel::{Isa, Monitor};
 use rayon::prelude::*;
-use svm::dense::{LANES, Lanes, Linear, Rounded};
-use svm::{Isa, Monitor};
 
 use crate::attention::{Context, Rotation};
 use crate::pointwise::{activate, add, normalise};
@@ -48,7 +48,7 @@ impl Weights {
             let mut vectors = vec![0.0; window.kept.len() * layers.len() * shape.width];
             for (layer, number) in view.layers[..depth].iter().zip(1..) {
                 if monitor.cancelled() {
-                    return Err(svm::Error::Cancelled.into());
+                    return Err(Error::Cancelled);
                 }
                 pass.attend(layer);
                 pass.feed_forward(layer);

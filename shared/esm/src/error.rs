@@ -16,6 +16,8 @@ pub enum Error {
     Damaged(&'static str),
     #[error("the language model's output is not finite; its weights are damaged")]
     NotFinite,
+    #[error("cancelled")]
+    Cancelled,
     #[error(transparent)]
-    Svm(#[from] svm::Error),
+    Kernel(#[from] kernel::Error),
 }

@@ -2,8 +2,8 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use svm::Isa;
-use svm::dense::Lanes;
+use kernel::Isa;
+use kernel::dense::Lanes;
 
 use crate::weights::Norm;
 

@@ -2,7 +2,7 @@
 //! to its workers.
 
 use bytes::Bytes;
-use svm::dense::Linear;
+use kernel::dense::Linear;
 
 use crate::{Error, Shape};
 

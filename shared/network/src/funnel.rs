@@ -3,9 +3,9 @@
 //! It is fitted under a head that reads a window of those values and tells the middle item's
 //! class. The head is then thrown away.
 
+use kernel::Isa;
+use kernel::dense::product;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use svm::Isa;
-use svm::dense::product;
 
 use crate::adam::Moments;
 

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use crate::classifier::Classifier;
 use crate::error::require;
-use crate::kernel::{Kernel, RowPanel};
 use crate::{Error, Rows};
+use kernel::{Kernel, RowPanel};
 
 /// Support vectors that are packed at a time, and so stay in cache.
 const COLUMNS: usize = 2048;

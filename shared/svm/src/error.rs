@@ -3,10 +3,8 @@
 pub enum Error {
     #[error("{0}")]
     Input(String),
-    #[error("PSRSM_ISA={0}: choose scalar, avx2, avx512 or neon")]
-    UnknownIsa(String),
-    #[error("PSRSM_ISA={0}: this processor lacks that instruction set")]
-    UnavailableIsa(String),
+    #[error(transparent)]
+    Kernel(#[from] kernel::Error),
     #[error(
         "the solver did not converge: its gap is still {gap:.3e}, above the \
          tolerance of {tolerance:e}; lower C or raise the tolerance"

@@ -10,11 +10,8 @@ mod cross_validate;
 mod decide;
 mod error;
 mod estimate;
-#[allow(unsafe_code, reason = "vector instructions")]
-mod kernel;
 mod libsvm;
 mod precision;
-mod rows;
 mod solver;
 pub mod speed;
 #[cfg(test)]
@@ -25,10 +22,9 @@ pub use classifier::{Classifier, Pair, vote};
 pub use cross_validate::cross_validate;
 pub use error::Error;
 pub use estimate::{Estimate, estimate, work_per_second};
-pub use kernel::{Isa, dense};
+pub use kernel::{Isa, Monitor, Rows};
 pub use libsvm::write_libsvm_rows;
-pub use rows::Rows;
-pub use train::{Monitor, Params, train};
+pub use train::{Params, train};
 
 /// Rises whenever the same input would train to other bytes, so stored results can be told apart.
 pub const VERSION: u32 = 1;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::kernel::{Kernel, Precision};
 use crate::{Isa, Rows};
+use kernel::{Kernel, Precision};
 
 /// Features in the rows that are timed, as in the paper's subspaces.
 pub const TIMED_WIDTH: usize = 160;

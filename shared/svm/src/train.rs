@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use crate::classifier::class_pairs;
 use crate::error::require;
 use crate::estimate::expected_kernel_values;
-use crate::kernel::{Isa, Kernel, Precision};
 use crate::solver::{Problem, Solver, take_turns};
 use crate::{Classifier, Error, Rows, precision};
+use kernel::{Isa, Kernel, Monitor, Precision};
 
 pub(crate) const MAX_CLASSES: usize = 32;
 
@@ -36,18 +36,6 @@ impl Params {
         Ok(())
     }
 }
-
-/// Watches a training. It is called from the pool's threads, many times a second.
-pub trait Monitor: Sync {
-    /// A rough share of the work that is done; it never falls.
-    fn progress(&self, _fraction: f64) {}
-
-    fn cancelled(&self) -> bool {
-        false
-    }
-}
-
-impl Monitor for () {}
 
 /// Trains a classifier. Labels count from 0, and every class must occur.
 pub fn train(

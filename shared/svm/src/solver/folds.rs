@@ -9,8 +9,8 @@ use std::array::from_fn;
 use super::block::{Block, MAX_BLOCK, Stop};
 use super::select::Gap;
 use super::{MAX_PASSES, Problem, STOP_SHARE, Solver, key};
-use crate::kernel::{Kernel, RowPanel, TILE};
 use crate::{Error, Params};
+use kernel::{Kernel, RowPanel, TILE};
 
 /// Folds that are solved in step, a lane each.
 pub(crate) const LANES: usize = 10;

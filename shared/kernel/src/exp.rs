@@ -31,7 +31,7 @@ const DOUBLE: [f64; 12] = {
 };
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Exp {
+pub(crate) struct Exp {
     /// The power of two that a unit of distance adds; negative.
     slope: f64,
     farthest: f32,

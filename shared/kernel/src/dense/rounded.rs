@@ -4,9 +4,9 @@
 //! rows. Sums may wrap on the way and still end exact. A row of 1,000 like values keeps about 12
 //! bits of each, where bfloat16 keeps 8.
 
-use super::super::layout::Line;
 use super::{LANES, Lanes};
 use crate::Isa;
+use crate::layout::Line;
 
 /// Rounding adds at most half the root of the row's width, and 46,340 is the root of 2^31.
 const LONGEST: f32 = 46_000.0;

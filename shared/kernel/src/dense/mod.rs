@@ -17,7 +17,7 @@ pub use matrix::product;
 pub use rounded::Rounded;
 
 /// Samples in a tile.
-pub const LANES: usize = super::layout::TILE;
+pub const LANES: usize = crate::layout::TILE;
 
 /// A product's outputs come in multiples of this.
 pub const GROUP: usize = 8;

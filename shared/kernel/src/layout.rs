@@ -11,12 +11,12 @@
 use super::vector::Vector;
 
 /// Samples in a tile.
-pub(crate) const TILE: usize = 32;
+pub const TILE: usize = 32;
 
 /// One word of each sample in a tile.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Line(pub [u32; TILE]);
+pub(crate) struct Line(pub [u32; TILE]);
 
 /// Added to a column's bytes so that a sum of two is a signed byte.
 const MINUS_128: u32 = 0x8080_8080;
@@ -24,7 +24,7 @@ const MINUS_128: u32 = 0x8080_8080;
 const MINUS_64: u32 = 0xC0C0_C0C0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub words: usize,
     /// How many leading groups of three words use Winograd's pairing.
     pub triples: usize,
@@ -32,6 +32,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    #[inline]
     pub fn lines_per_tile(self) -> usize {
         self.words + 1
     }

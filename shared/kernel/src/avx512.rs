@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::vector::{Routine, Vector};
 
-pub(super) fn is_available() -> bool {
+pub(crate) fn is_available() -> bool {
     is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512dq")
@@ -13,12 +13,12 @@ pub(super) fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
-pub(super) unsafe fn run<R: Routine>(routine: R) -> R::Output {
+pub(crate) unsafe fn run<R: Routine>(routine: R) -> R::Output {
     unsafe { routine.run::<__m512i, 8>() }
 }
 
 /// AMD cores have vector adders that idle beside the multipliers. Intel's share two ports.
-pub(super) fn has_spare_adders() -> bool {
+pub(crate) fn has_spare_adders() -> bool {
     __cpuid(0).ebx.to_le_bytes() == *b"Auth"
 }
 

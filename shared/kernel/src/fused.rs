@@ -9,7 +9,7 @@ use super::vector::{Routine, Vector};
 const BATCH: usize = 32;
 
 /// The columns' weights in both precisions.
-pub(super) struct Weights<'a, const OUT: usize> {
+pub(crate) struct Weights<'a, const OUT: usize> {
     /// The bits of floats.
     single: Vec<[u32; OUT]>,
     double: &'a [[f64; OUT]],
@@ -29,7 +29,7 @@ impl<'a, const OUT: usize> Weights<'a, OUT> {
 ///
 /// A row sums each tile of columns in their order, then adds that to its total in double
 /// precision, so its result depends on nothing but the row and the columns.
-pub(super) struct Accumulate<'a, const OUT: usize, const DOUBLE: bool> {
+pub(crate) struct Accumulate<'a, const OUT: usize, const DOUBLE: bool> {
     pub layout: Layout,
     pub exp: Exp,
     pub rows: &'a [Line],
@@ -136,7 +136,7 @@ fn add_sums<const OUT: usize>(totals: &mut [[f64; OUT]], sums: &[[f64; TILE]; OU
 }
 
 /// Writes the kernel values of one tile of columns: `values[column * rows + row]`.
-pub(super) struct Strip<'a> {
+pub(crate) struct Strip<'a> {
     pub layout: Layout,
     pub exp: Exp,
     pub rows: &'a [Line],

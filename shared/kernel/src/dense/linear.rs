@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::super::vector::{Routine, Vector};
 use super::rounded::{MAX_WIDTH, add_dot, larger, unit, word};
 use super::{GROUP, LANES, Lanes, Rounded};
 use crate::Isa;
+use crate::vector::{Routine, Vector};
 
 /// One word of each output in a group.
 type Words = [u32; GROUP];

@@ -1,5 +1,4 @@
 use crate::Error;
-use crate::error::require;
 
 /// The most features in a row. Squared distances stay far inside 32 bits.
 const MAX_WIDTH: usize = 16_384;
@@ -33,9 +32,9 @@ impl<'a> Rows<'a> {
         if let (Some(&first), Some(&last)) = (starts.iter().min(), starts.iter().max()) {
             let reach = offsets.iter().max().map_or(0, |&offset| offset);
             let end = last.saturating_add(reach);
-            require!(end < values.len(), Input, "a row reaches past its table");
+            require(end < values.len(), "a row reaches past its table")?;
             let bits = values[first..=end].iter().fold(0, |bits, &v| bits | v);
-            require!(bits < 128, Input, "a feature is above 127");
+            require(bits < 128, "a feature is above 127")?;
         }
         Ok(Self(Values::SevenBit {
             values,
@@ -47,19 +46,18 @@ impl<'a> Rows<'a> {
     /// Rows of `width` real values, one after another.
     pub fn real(values: &'a [f32], width: usize) -> Result<Self, Error> {
         check_shape(values.len() / width.max(1), width)?;
-        require!(
+        require(
             values.len().is_multiple_of(width),
-            Input,
-            "the last row is incomplete"
-        );
-        require!(
+            "the last row is incomplete",
+        )?;
+        require(
             values.iter().all(|value| value.abs() <= 1e15),
-            Input,
-            "a feature is not a number between -1e15 and 1e15"
-        );
+            "a feature is not a number between -1e15 and 1e15",
+        )?;
         Ok(Self(Values::Real { values, width }))
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         match self.0 {
             Values::SevenBit { starts, .. } => starts.len(),
@@ -72,6 +70,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The number of features in a row.
+    #[inline]
     pub fn width(&self) -> usize {
         match self.0 {
             Values::SevenBit { offsets, .. } => offsets.len(),
@@ -91,21 +90,23 @@ impl<'a> Rows<'a> {
         })
     }
 
-    pub(crate) fn is_real(&self) -> bool {
+    pub fn is_real(&self) -> bool {
         matches!(self.0, Values::Real { .. })
     }
 }
 
 fn check_shape(rows: usize, width: usize) -> Result<(), Error> {
-    require!(
+    require(
         (1..=MAX_WIDTH).contains(&width),
-        Input,
-        "rows have {width} features; they need between 1 and {MAX_WIDTH}"
-    );
-    require!(
+        format_args!("rows have {width} features; they need between 1 and {MAX_WIDTH}"),
+    )?;
+    require(
         rows <= MAX_ROWS,
-        Input,
-        "{rows} rows are above the limit of {MAX_ROWS}"
-    );
+        format_args!("{rows} rows are above the limit of {MAX_ROWS}"),
+    )?;
     Ok(())
+}
+
+fn require(holds: bool, cause: impl std::fmt::Display) -> Result<(), Error> {
+    (holds.then_some(())).ok_or_else(|| Error::Rows(cause.to_string()))
 }

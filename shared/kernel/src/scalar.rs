@@ -6,7 +6,7 @@ use super::vector::{Routine, Vector};
 
 const LANES: usize = 4;
 
-pub(super) fn run<R: Routine>(routine: R) -> R::Output {
+pub(crate) fn run<R: Routine>(routine: R) -> R::Output {
     // SAFETY: plain arrays need no instruction set.
     unsafe { routine.run::<[u32; LANES], 4>() }
 }

@@ -57,7 +57,7 @@ impl Isa {
         names.filter(is_available).map(Self)
     }
 
-    pub(crate) fn fastest() -> Self {
+    pub fn fastest() -> Self {
         Self::available().next().unwrap_or(Self(Name::Scalar))
     }
 
@@ -72,7 +72,7 @@ impl Isa {
     }
 
     /// Whether trading a multiplication for two additions is a gain here.
-    pub(super) fn favours_additions(self) -> bool {
+    pub(crate) fn favours_additions(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         {
             // `cpuid` traps to the hypervisor, so ask once.
@@ -83,7 +83,7 @@ impl Isa {
         false
     }
 
-    pub(super) fn run<R: Routine>(self, routine: R) -> R::Output {
+    pub(crate) fn run<R: Routine>(self, routine: R) -> R::Output {
         // SAFETY: an `Isa` exists only for an instruction set that was detected.
         match self.0 {
             #[cfg(target_arch = "x86_64")]

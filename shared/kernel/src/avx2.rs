@@ -4,12 +4,12 @@ use std::arch::x86_64::*;
 
 use super::vector::{Routine, Vector};
 
-pub(super) fn is_available() -> bool {
+pub(crate) fn is_available() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
 }
 
 #[target_feature(enable = "avx2,fma")]
-pub(super) unsafe fn run<R: Routine>(routine: R) -> R::Output {
+pub(crate) unsafe fn run<R: Routine>(routine: R) -> R::Output {
     unsafe { routine.run::<__m256i, 4>() }
 }
 

@@ -28,7 +28,7 @@ impl Routine for DotProducts {
 
 impl Isa {
     /// Multiplies bytes in registers for some rounds, and returns the number of products.
-    pub(crate) fn multiply_bytes(self, rounds: usize) -> usize {
+    pub fn multiply_bytes(self, rounds: usize) -> usize {
         self.run(DotProducts(rounds))
     }
 }

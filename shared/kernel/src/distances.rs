@@ -5,7 +5,7 @@ use super::vector::Vector;
 
 /// A tile of distances. They pass through the first-level cache on their way to the exponential,
 /// so that each of the two loops has all the registers.
-pub(super) struct Distances {
+pub(crate) struct Distances {
     layout: Layout,
     lines: [Line; TILE],
 }

@@ -1,8 +1,9 @@
-//! The RBF kernel on every instruction set. All of the crate's `unsafe` is in this folder.
+//! Arithmetic that gives the same bits on every instruction set. All vector `unsafe` is here.
 //!
-//! The rest of the crate needs three operations of a back end: pack samples, add weighted kernel
-//! values to each row, and write out a small matrix. [`dense`] offers the same instruction sets
-//! to neural networks.
+//! The solver needs three operations of the RBF [`Kernel`]: pack samples, add weighted kernel
+//! values to each row, and write out a small matrix. Neural networks need [`dense`].
+
+#![allow(unsafe_code, reason = "vector instructions")]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -10,6 +11,7 @@ mod avx2;
 mod avx512;
 pub mod dense;
 mod distances;
+mod error;
 mod exp;
 mod fused;
 mod isa;
@@ -18,6 +20,7 @@ mod layout;
 mod neon;
 mod pack;
 mod peak;
+mod rows;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -25,23 +28,37 @@ mod vector;
 
 use rayon::prelude::*;
 
+pub use self::error::Error;
 use self::exp::Exp;
 use self::fused::{Accumulate, Strip, Weights};
 pub use self::isa::Isa;
-pub(crate) use self::layout::TILE;
+pub use self::layout::TILE;
 use self::layout::{Layout, Line};
 use self::pack::{Gather, Pack};
-use crate::rows::{FULL_SCALE, Rows};
+use self::rows::FULL_SCALE;
+pub use self::rows::Rows;
+
+/// Watches a long computation. It is called from the pool's threads, many times a second.
+pub trait Monitor: Sync {
+    /// A rough share of the work that is done; it never falls.
+    fn progress(&self, _fraction: f64) {}
+
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Monitor for () {}
 
 /// The precision of kernel values and of their running sums.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Precision {
+pub enum Precision {
     Single,
     Double,
 }
 
 /// The kernel over one view of samples.
-pub(crate) struct Kernel<'a> {
+pub struct Kernel<'a> {
     pub isa: Isa,
     pub precision: Precision,
     rows: Rows<'a>,
@@ -51,9 +68,9 @@ pub(crate) struct Kernel<'a> {
 }
 
 /// Packed samples, to be the rows of a product or, with `COLUMNS`, its columns.
-pub(crate) struct Panel<const COLUMNS: bool>(Vec<Line>);
-pub(crate) type RowPanel = Panel<false>;
-pub(crate) type ColumnPanel = Panel<true>;
+pub struct Panel<const COLUMNS: bool>(Vec<Line>);
+pub type RowPanel = Panel<false>;
+pub type ColumnPanel = Panel<true>;
 
 /// Kernel values in a piece of work that is worth handing to another thread.
 const GRAIN: usize = 1 << 16;

@@ -5,7 +5,7 @@
 /// # Safety
 ///
 /// Every method needs the implementation's instruction set. Pointers must reach `LANES` values.
-pub(super) trait Vector: Copy {
+pub(crate) trait Vector: Copy {
     const LANES: usize;
 
     unsafe fn load(from: *const u32) -> Self;
@@ -50,7 +50,7 @@ pub(super) trait Vector: Copy {
 }
 
 /// Work that is written once and compiled for each instruction set.
-pub(super) trait Routine {
+pub(crate) trait Routine {
     type Output;
 
     /// `COLUMNS` is how many columns fit the registers beside two vectors of rows: 4 or 8.

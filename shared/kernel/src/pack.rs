@@ -6,7 +6,7 @@ use crate::rows::{Rows, Values};
 
 /// Picks a row's features with one byte shuffle per 16 bytes of its window.
 #[derive(Default)]
-pub(super) struct Gather {
+pub(crate) struct Gather {
     shuffles: Vec<Shuffle>,
     /// How far the shuffles reach into a window, and into the row.
     reads: usize,
@@ -81,7 +81,7 @@ impl Gather {
     }
 }
 
-pub(super) struct Pack<'a> {
+pub(crate) struct Pack<'a> {
     pub layout: Layout,
     pub rows: &'a Rows<'a>,
     pub gather: &'a Gather,

@@ -4,12 +4,12 @@ use std::arch::aarch64::*;
 
 use super::vector::{Routine, Vector};
 
-pub(super) fn is_available() -> bool {
+pub(crate) fn is_available() -> bool {
     std::arch::is_aarch64_feature_detected!("dotprod")
 }
 
 #[target_feature(enable = "neon,dotprod")]
-pub(super) unsafe fn run<R: Routine>(routine: R) -> R::Output {
+pub(crate) unsafe fn run<R: Routine>(routine: R) -> R::Output {
     unsafe { routine.run::<int32x4_t, 8>() }
 }
 

@@ -1,11 +1,11 @@
 //! Products and exponentials in single precision, for operands that are used too few times to be
 //! worth rounding.
 
-use super::super::exp::Exp;
-use super::super::vector::{Routine, Vector};
 use super::rounded::larger;
 use super::{GROUP, LANES, Lanes};
 use crate::Isa;
+use crate::exp::Exp;
+use crate::vector::{Routine, Vector};
 
 /// A matrix whose element for an input and an output is at
 /// `input * per_input + output * per_output`.
