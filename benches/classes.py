@@ -29,7 +29,7 @@ SETS = ["25PDB", "FC699"]
 # What the default search chooses on 25PDB.
 C, GAMMA = 8, 8
 OUR_EVALUATIONS, THEIR_EVALUATIONS = 1000, 24
-NO_SEARCH = ("--population", 3, "--generations", 1)
+NO_SEARCH = ("--generations", 0)
 
 
 def read(path: Path) -> list[dict[str, str]]:

@@ -34,3 +34,4 @@ zcat "$out/test.jsonl.gz" | sed -E 's/^\{"id":"([^"]+)","seq":"([A-Z]+)".*/>\1\n
 grep -A1 1UBI_A "$out/test.fasta" | psiblast -db uniprot -num_iterations 3 -evalue 0.001 \
   -inclusion_ethresh 0.001 -out /dev/null -out_ascii_pssm "$out/1UBI_A.pssm"
 grep -E '^(HEADER|SEQRES|CRYST1|ATOM|TER|END)' pdb/1UBI.pdb >"$out/1UBI.pdb"
+zcat "$out/train.jsonl.gz" | python3 "$out/label_classes.py" >"$out/classes.tsv"

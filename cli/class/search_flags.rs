@@ -39,7 +39,7 @@ struct Search {
     /// Take each chain's fold from this column of the table instead
     #[arg(long, value_name = "NAME", conflicts_with = "folds")]
     fold_column: Option<String>,
-    /// The most generations, counting the random first one
+    /// The most generations, counting the random first one; 0 leaves every weight at 1
     #[arg(long, value_name = "N", default_value_t = Settings::default().generations)]
     generations: usize,
     /// Stop early at this fitness

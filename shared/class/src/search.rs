@@ -10,7 +10,7 @@ use svm::{Monitor, Params};
 use crate::genetic::{evolve, random_weights};
 use crate::samples::Samples;
 use crate::scores::{correct, percent};
-use crate::{Evolution, Features, Result, Settings, settings};
+use crate::{Evolution, FEATURES, Features, Generation, Result, Settings, settings};
 
 /// Sets of random weights whose mean fitness judges a C and gamma. One set would be mostly noise.
 const PROBES: usize = 12;
@@ -31,6 +31,9 @@ impl Search {
         name: &str,
         tracker: &Tracker,
     ) -> Result<Self> {
+        if settings.generations == 0 {
+            return Self::unweighted(samples, settings);
+        }
         let mut random = Random::new(settings.seed, name.as_bytes());
         // Halved, so that the search has room to raise a weight as well as to lower it.
         let probe = |()| random_weights(&mut random, settings.bits).map(|weight| weight / 2.0);
@@ -42,6 +45,26 @@ impl Search {
             c: params.c,
             gamma: params.gamma,
             evolution: evolve(settings, random, fitness, |count| tracker.advance(count))?,
+        })
+    }
+
+    /// Chooses only C and gamma.
+    pub(crate) fn unweighted(samples: &Samples, settings: &Settings) -> Result<Self> {
+        let weights = [1.0; FEATURES];
+        let params = choose_params(samples, settings, &[weights], || ())?;
+        let fitness = fitness(samples, &weights, &params)?;
+        Ok(Self {
+            c: params.c,
+            gamma: params.gamma,
+            evolution: Evolution {
+                weights,
+                fitness,
+                generations: vec![Generation {
+                    best: fitness,
+                    mean: fitness,
+                }],
+                evaluations: 1,
+            },
         })
     }
 
@@ -59,7 +82,7 @@ fn fitness(samples: &Samples, weights: &Features, params: &Params) -> Result<f64
 }
 
 /// The point of the grid where these weights are fittest on average; the first, on a tie.
-pub(crate) fn choose_params(
+fn choose_params(
     samples: &Samples,
     settings: &Settings,
     probes: &[Features],

@@ -23,7 +23,7 @@ pub struct Settings {
     pub mutation_rate: f64,
     /// Of each weight.
     pub bits: usize,
-    /// The most, counting the random first one.
+    /// The most, counting the random first one. With none, every weight is 1.
     pub generations: usize,
     /// The fitness, in percent, that ends the search early.
     pub target: f64,
@@ -73,7 +73,7 @@ impl Settings {
             ("mutants", self.mutants, 0, others),
             ("bits", self.bits, 1, MAX_BITS),
             ("crossover-points", self.crossover_points, 1, cuts),
-            ("generations", self.generations, 1, 10_000),
+            ("generations", self.generations, 0, 10_000),
         ];
         let counts = counts.map(|(name, value, low, high)| (name, value as f64, low, high));
         let shares = [

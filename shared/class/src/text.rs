@@ -26,7 +26,7 @@ impl Display for Search {
         write!(f, "C {}, gamma {}, ", self.c, self.gamma)?;
         write!(
             f,
-            "{scored} chromosomes scored in {generations} generations"
+            "{scored} chromosome(s) scored by generation {generations}"
         )
     }
 }

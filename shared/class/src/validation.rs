@@ -9,8 +9,8 @@ use crate::machine::Machine;
 use crate::model::WHOLE_TABLE;
 use crate::samples::Samples;
 use crate::scores::mcnemar;
-use crate::search::{Tracker, choose_params};
-use crate::{FEATURES, Result, Scores, Search, Settings, Table, TableSummary};
+use crate::search::Tracker;
+use crate::{Result, Scores, Search, Settings, Table, TableSummary};
 
 /// Something about each of the three ways to predict a held-out fold.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -143,14 +143,15 @@ struct Fold {
 }
 
 fn hold_out(all: &Samples, fold: u8, settings: &Settings, tracker: &Tracker) -> Result<Fold> {
-    const ONES: [f64; FEATURES] = [1.0; FEATURES];
     let [others, held_out] = all.split(fold);
-    let predict =
-        |weights, params| Machine::train(&others, weights, &params)?.predict(&held_out.features);
+    let predict = |search: &Search| {
+        let machine = Machine::train(&others, &search.evolution.weights, &search.params())?;
+        machine.predict(&held_out.features)
+    };
     let search = Search::run(&others, settings, &format!("fold {fold}"), tracker)?;
     Ok(Fold {
-        weighted: predict(&search.evolution.weights, search.params())?,
-        unweighted: predict(&ONES, choose_params(&others, settings, &[ONES], || ())?)?,
+        weighted: predict(&search)?,
+        unweighted: predict(&Search::unweighted(&others, settings)?)?,
         search,
     })
 }

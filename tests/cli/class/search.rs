@@ -54,6 +54,17 @@ fn the_papers_protocol_reports_the_fitness_of_training() {
 }
 
 #[test]
+fn no_generations_give_the_unweighted_svm() {
+    let sandbox = Sandbox::new();
+    sandbox.write("table", example_table());
+    let cv = sandbox
+        .run(&words("class cv table --generations 0 --json"))
+        .json();
+    assert_eq!(cv["search"]["weights"], Value::from(vec![1.0; 16]));
+    assert_eq!(cv["scores"]["nested"], cv["scores"]["unweighted"]);
+}
+
+#[test]
 fn a_nested_search_does_not_see_its_fold() {
     let cv = |spoil: bool| -> Value {
         let mut table = String::from("id,class,ss,part\n");

@@ -2,6 +2,8 @@
 
 use class::{Evolution, FEATURE_NAMES, FEATURES, Generation, Outline, Scores, Validation};
 
+use protein::Class;
+
 use super::charts::{ACCENT, BOTTOM, LEFT, RIGHT, TOP, WIDTH, below, finish, rule};
 use super::{card, page, tables, tile};
 use crate::svg::{FAINT, INK, Markup, RULE, document, put};
@@ -53,8 +55,8 @@ fn searches(out: &mut Markup, whole: &Evolution, nested: &[&Evolution]) {
             "Cross-validated accuracy of the fittest chromosome (green) and the mean (black).",
         ],
         _ => [
-            "A bar is the search on all folds, a dot one of the nested searches. Dots that \
-             scatter mark a weight that the data do not settle.",
+            "A bar is the search on all folds, a dot a nested one. Where dots scatter, the data \
+             leave the weight open.",
             "The fittest chromosome (green) and the mean (black) of the search on all folds. \
              Grey: the fittest of each nested search.",
         ],
@@ -67,7 +69,7 @@ fn searches(out: &mut Markup, whole: &Evolution, nested: &[&Evolution]) {
 
 fn weights(out: &mut Markup, whole: &Evolution, nested: &[&Evolution]) {
     const ROW: f64 = 17.0;
-    let (left, bottom) = (140.0, 4.0 + ROW * FEATURES as f64);
+    let (left, bottom) = (148.0, 4.0 + ROW * FEATURES as f64);
     let x = |weight: f64| left + (RIGHT - left) * weight;
     let mut chart = Markup::default();
     for tick in [0.0, 0.25, 0.5, 0.75, 1.0] {
@@ -157,8 +159,10 @@ fn round_step(span: f64) -> f64 {
 }
 
 fn confusion(out: &mut Markup, scores: &Scores) {
-    let predicted = scores.classes.iter().map(|own| format!("as {}", own.class));
-    let ends = ["Accuracy", "MCC"].map(String::from);
+    // Symbols, so that the table fits a phone.
+    let symbol = |class: Class| ["α", "β", "α/β", "α+β"][class as usize];
+    let predicted = (scores.classes.iter()).map(|own| format!("as {}", symbol(own.class)));
+    let ends = ["Right", "MCC"].map(String::from);
     tables::head(
         out,
         ["Class".into()].into_iter().chain(predicted).chain(ends),
@@ -169,7 +173,7 @@ fn confusion(out: &mut Markup, scores: &Scores) {
             own.class.name(),
             counts.iter().map(|&count| count as u64),
         );
-        put!(out, "<td>{:.1}<td>{:.3}", own.accuracy, own.mcc);
+        put!(out, "<td>{:.1}%<td>{:.3}", own.accuracy, own.mcc);
     }
     put!(out, "</table>");
 }

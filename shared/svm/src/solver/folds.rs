@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use super::block::{Block, MAX_BLOCK, Stop};
 use super::select::Gap;
-use super::{MAX_PASSES, Problem, STOP_SHARE, Solver, key};
+use super::{MAX_PASSES, MAX_STEPS, Problem, STOP_SHARE, Solver, key};
 use crate::{Error, Params};
 use kernel::{Kernel, RowPanel, TILE};
 
@@ -116,9 +116,9 @@ impl<'a> Folds<'a> {
         let block_panel = self.kernel.pack(&self.samples(block.iter().copied()));
         self.accumulate(&block_panel, self.changes(), &mut residuals);
         let mut stops = [Some(FIRST_GAP.max(0.7 * target)); LANES];
-        let mut passes = 0.0;
+        let (mut passes, mut steps) = (0.0, 0);
         loop {
-            self.solve_block(&block, &residuals, stops, &mut matrix);
+            steps += self.solve_block(&block, &residuals, stops, &mut matrix);
             let mut all = std::mem::take(&mut self.residuals);
             self.accumulate(&panel, self.changes(), &mut all);
             self.residuals = all;
@@ -132,7 +132,7 @@ impl<'a> Folds<'a> {
             passes += block.len() as f64 / self.rows.len() as f64;
             if gap <= target {
                 return Ok(());
-            } else if passes > MAX_PASSES {
+            } else if passes > MAX_PASSES || steps > LANES * MAX_STEPS * self.rows.len().max(500) {
                 return Err(Error::NotConverged { gap, tolerance });
             }
             stops = gaps.map(|gap| (gap.width() > target).then_some(0.7 * target));
@@ -207,14 +207,15 @@ impl<'a> Folds<'a> {
         ranks.into_iter().map(|rank| rank as u32 as usize).collect()
     }
 
-    /// Solves the block in each lane that has a gap to stop at.
+    /// Solves the block in each lane that has a gap to stop at. Returns the number of steps.
     fn solve_block(
         &mut self,
         block: &[usize],
         residuals: &[Lanes],
         gaps: [Option<f64>; LANES],
         matrix: &mut Vec<f32>,
-    ) {
+    ) -> usize {
+        let mut taken = 0;
         let stride = (self.kernel).matrix(&self.samples(block.iter().copied()), matrix);
         for (lane, gap) in gaps.into_iter().enumerate() {
             let Some(gap) = gap else { continue };
@@ -228,7 +229,7 @@ impl<'a> Folds<'a> {
             });
             let mut solver = Block::new(matrix, stride, rows);
             let (moved, steps) = (block.len(), 100 * block.len());
-            self.kernel.isa.vectorise(
+            taken += self.kernel.isa.vectorise(
                 #[inline(always)]
                 || solver.solve(Stop { gap, moved, steps }),
             );
@@ -236,6 +237,7 @@ impl<'a> Folds<'a> {
                 self.coefficients[row][lane] = coefficient;
             }
         }
+        taken
     }
 
     /// Finds each lane's gap, and sets its bias by LIBSVM's rule.
