@@ -24,7 +24,7 @@ impl Progress {
     /// `label` says what is going on, such as "training".
     pub fn new(label: &str) -> Self {
         let bar = crate::logging::is_interactive().then(|| {
-            let style = ProgressStyle::with_template("{prefix} {bar:30} {percent:>3}% {wide_msg}")
+            let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}")
                 .expect("the template is valid");
             BARS.add(
                 ProgressBar::new(STEPS)

@@ -23,13 +23,13 @@ pub struct Board {
     pub observer: Box<dyn Observer>,
     file: PathBuf,
     status: Mutex<Status>,
-    published: Mutex<Instant>,
+    published: Mutex<Option<Instant>>,
     cancelled: AtomicBool,
 }
 
 impl Board {
     pub fn new(file: PathBuf, observer: Box<dyn Observer>) -> Self {
-        let published = Mutex::new(Instant::now());
+        let published = Mutex::default();
         Self {
             observer,
             file,
@@ -46,7 +46,14 @@ impl Board {
     pub fn is_due(&self) -> bool {
         self.published
             .try_lock()
-            .is_ok_and(|published| published.elapsed() >= REFRESH)
+            .is_ok_and(|published| published.is_none_or(|last| last.elapsed() >= REFRESH))
+    }
+
+    /// Replacing a file can take milliseconds, which a short run would notice.
+    pub fn publish_if_due(&self) {
+        if self.is_due() {
+            self.publish();
+        }
     }
 
     pub fn publish(&self) {
@@ -57,7 +64,7 @@ impl Board {
         if let Err(error) = write_report(&self.file, &status) {
             tracing::debug!("{error:#}");
         }
-        *published = Instant::now();
+        *published = Some(Instant::now());
     }
 
     pub fn cancel(&self) {

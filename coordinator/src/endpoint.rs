@@ -62,7 +62,10 @@ impl Endpoint {
             known.map_or_else(Credentials::generate, |known| Ok(known.credentials))?;
         let access = Access::new(addresses, credentials);
         if unfinished(access_file).as_ref() != Some(&access) {
-            access.write(access_file)?;
+            match network.listen {
+                Some(_) => access.write(access_file)?,
+                None => access.write_unsynced(access_file)?,
+            }
         }
         let local = match bound.ip() {
             IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, bound.port()).into(),

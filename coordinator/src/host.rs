@@ -210,7 +210,7 @@ impl Host {
         // The product is safe by now, so nothing below may fail the run.
         self.announce(State::Finished);
         self.access.finished = true;
-        tolerate(self.access.write(&self.dir.access()));
+        tolerate(self.access.write_unsynced(&self.dir.access()));
         let model = run
             .model
             .as_deref()

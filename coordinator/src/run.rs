@@ -81,7 +81,7 @@ impl Run {
         step: impl FnOnce(&dyn svm::Monitor) -> Result<T>,
     ) -> Result<T> {
         let began = self.enter(phase);
-        self.board.publish();
+        self.board.publish_if_due();
         let product = step(&*self.board)?;
         self.record(phase, began, 0.0);
         Ok(product)

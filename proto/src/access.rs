@@ -66,9 +66,18 @@ impl Access {
 
     /// Only the owner can read the file.
     pub fn write(&self, path: &Path) -> Result<()> {
+        Ok(self.stage(path)?.commit()?)
+    }
+
+    /// The same without waiting for the disk, where no worker could outlive a power cut.
+    pub fn write_unsynced(&self, path: &Path) -> Result<()> {
+        Ok(self.stage(path)?.commit_unsynced()?)
+    }
+
+    fn stage(&self, path: &Path) -> Result<AtomicFile> {
         let mut file = AtomicFile::create_private(path)?;
         file.write_all(&serde_json::to_vec_pretty(self)?)?;
-        Ok(file.commit()?)
+        Ok(file)
     }
 }
 

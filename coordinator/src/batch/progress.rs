@@ -38,7 +38,7 @@ impl Batch<'_> {
             .time_left(self.now())
             .map(|left| left.as_secs_f64());
         drop(status);
-        self.run.board.publish();
+        self.run.board.publish_if_due();
     }
 
     /// Says once why the run cannot go on, so that it never hangs in silence.

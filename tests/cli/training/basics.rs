@@ -184,14 +184,14 @@ fn bad_input_is_named_and_leaves_everything_as_it_was() {
 }
 
 #[test]
-fn a_member_that_cannot_reach_its_tolerance_fails_the_run() {
+fn a_member_that_cannot_converge_fails_the_run() {
     let sandbox = Sandbox::new();
     write_corpus(&sandbox, "few.jsonl", chains().into_iter().take(3));
-    let flags = "train few.jsonl -o model --bins none -t 1 -r 20 -C 1e9 --tolerance 1e-8";
+    let flags = "train few.jsonl -o model --bins none -t 1 -r 20 -C 1e9 --gamma 1e-5";
     let outcome = sandbox.run(&Vec::from_iter(flags.split(' ')));
     outcome
         .fails_with("member 0 of bin 1+ failed")
-        .logs("lower C or raise the tolerance");
+        .logs("did not converge");
     assert!(!sandbox.path("model").exists());
     assert_eq!(status(&sandbox)["state"], "failed");
 }
