@@ -17,6 +17,9 @@ END
 target/debug/psrsm train examples/train.jsonl.gz --recipe "$work/recipe.toml" -o "$work/model"
 target/debug/psrsm evaluate -m "$work/model" examples/test.jsonl.gz --no-homologues --json |
   python3 -c 'import json, sys; q3 = json.load(sys.stdin)["q3"]; print("Q3", q3); sys.exit(q3 < 65)'
+target/debug/psrsm class train examples/classes.tsv --generations 0 -o "$work/class" >/dev/null
+target/debug/psrsm class predict -m "$work/class" --ss-model "$work/model" examples/test.fasta |
+  grep '^4CUP_A.all-alpha$'
 
 [ -x "$tools/bin/pip" ] || python3 -m venv "$tools"
 "$tools/bin/pip" install --quiet --disable-pip-version-check --no-compile torch==2.16.0 transformers==5.27.1
