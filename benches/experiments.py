@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds chains/train.jsonl.gz and valid.jsonl.gz")
     parser.add_argument("folder", type=Path, help="keeps the runs, so that a rerun resumes")
-    parser.add_argument("--size", type=int, default=250_000, help="training residues")
+    parser.add_argument("--size", type=int, default=200_000, help="training residues")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     valid = args.data / "chains/valid.jsonl.gz"
