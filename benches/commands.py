@@ -49,7 +49,15 @@ def main() -> None:
         batch = predict("100 chains of 300", pieces(100, 300))
         predict("10,000 chains of 30", pieces(10_000, 30))
         predict("one chain of 35,000", pieces(1, 35_000))
-        report("`evaluate` on `valid`", size(valid), "evaluate", "-m", args.model, valid, "--no-homologues")
+        report(
+            "`evaluate` on `valid`",
+            size(valid),
+            "evaluate",
+            "-m",
+            args.model,
+            valid,
+            "--no-homologues",
+        )
     print(f"\nOne chain of 300 costs {single / batch:.2f}x the batch's time per residue.")
 
 

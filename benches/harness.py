@@ -75,7 +75,7 @@ def cut(chain: Chain, first: int, end: int) -> Chain:
 
 def first_residues(path: Path, count: int) -> list[Chain]:
     """The first chains of a corpus, cut to exactly `count` labelled residues."""
-    chains = []
+    chains: list[Chain] = []
     for chain in read_chains(path):
         labelled = [at for at, state in enumerate(chain["ss"]) if state != "?"]
         if len(labelled) >= count:

@@ -30,7 +30,13 @@ impl Pace {
         let moved = (0.3 * (active as f64).sqrt() * level * level).min(MAX_BLOCK as f64) as usize;
         // Whole groups of columns keep the kernel's registers full.
         let moved = moved.max(16).next_multiple_of(8);
-        let block = (4 * moved + 16).next_multiple_of(32).min(MAX_BLOCK);
+        // A block's matrix grows with its square, so large easy rounds get fewer spare rows.
+        let spare = if level > 1.0 {
+            3 * moved + 16
+        } else {
+            (3 * moved + 16).min(moved + 144)
+        };
+        let block = (moved + spare).next_multiple_of(32).min(MAX_BLOCK);
         if active <= block.max(WHOLE) {
             // Each end of the gap gets half of the block.
             let (block, steps) = (2 * active, 100 * active);
