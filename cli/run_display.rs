@@ -25,6 +25,10 @@ impl Observer for RunDisplay {
         };
         let (_, progress) =
             shown.get_or_insert_with(|| (status.phase.clone(), Progress::new(&status.phase)));
+        if status.tasks.done == status.tasks.total {
+            // A step of the coordinator's own.
+            return svm::Monitor::progress(progress, fraction);
+        }
         let detail = format!(
             "{}/{} tasks, {}",
             status.tasks.done,

@@ -57,6 +57,16 @@ fn append(vectors: &[f32], width: usize, bytes: &mut Vec<u8>) {
     }
 }
 
+fn widen(ranges: &[f32], rows: &[u8]) -> Vec<f32> {
+    let (lows, steps) = ranges.split_at(ranges.len() / 2);
+    let mut vectors = Vec::with_capacity(rows.len());
+    for row in rows.chunks(lows.len()) {
+        let values = row.iter().zip(lows.iter().zip(steps));
+        vectors.extend(values.map(|(&x, (low, step))| low + f32::from(x) * step));
+    }
+    vectors
+}
+
 impl Embedding {
     /// `width` is the values for each residue, over all the layers.
     pub fn from_bytes(bytes: Bytes, residues: usize, width: usize) -> Result<Self, Error> {
@@ -77,15 +87,7 @@ impl Embedding {
 
     /// Each window's vectors, as residues x width.
     pub fn stretches(&self) -> impl Iterator<Item = Vec<f32>> {
-        self.windows().map(|(ranges, rows)| {
-            let (lows, steps) = ranges.split_at(self.width);
-            let mut vectors = Vec::with_capacity(rows.len());
-            for row in rows.chunks(self.width) {
-                let values = row.iter().zip(lows.iter().zip(steps));
-                vectors.extend(values.map(|(&x, (low, step))| low + f32::from(x) * step));
-            }
-            vectors
-        })
+        self.windows().map(|(ranges, rows)| widen(&ranges, rows))
     }
 
     fn windows(&self) -> impl Iterator<Item = (Vec<f32>, &[u8])> {

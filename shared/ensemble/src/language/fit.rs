@@ -15,6 +15,7 @@ const WARM_UP: f32 = 20.0;
 const DECAY: f32 = 0.1;
 /// A residue's channels are fitted to tell the states of this many residues around it.
 const WINDOW: usize = 9;
+const HEAD_HIDDEN: usize = 64;
 
 /// Residues whose means and spreads scale the projection's inputs and outputs.
 const SAMPLE: usize = 8192;
@@ -38,6 +39,7 @@ pub(crate) fn fit(
         hidden: settings.hidden,
         outputs: settings.count,
         window: WINDOW,
+        head_hidden: HEAD_HIDDEN,
         classes: STATES,
         dropout: settings.dropout as f32,
         decay: DECAY,
@@ -45,13 +47,13 @@ pub(crate) fn fit(
     random.shuffle(&mut chains);
     let mut sample = Vec::new();
     for (sequence, _) in groups(&chains, SAMPLE).next().unwrap_or_default() {
-        sample.extend(
-            vectors
-                .read(sequence, stored)?
-                .stretches()
-                .flatten()
-                .take(SAMPLE * vectors.width),
-        );
+        for stretch in vectors
+            .read(sequence, stored)?
+            .stretches()
+            .take(SAMPLE / BATCH)
+        {
+            sample.extend_from_slice(&stretch);
+        }
     }
     let (isa, width) = (Isa::current()?, vectors.width);
     let mut fitting = FunnelFitting::new(isa, shape, &sample, width, &mut || random.signed());

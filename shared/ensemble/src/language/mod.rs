@@ -27,7 +27,7 @@ pub struct EsmSettings {
     pub layers: Vec<usize>,
     /// Channels.
     pub count: usize,
-    /// The projection's hidden units, and the share of them that each step of fitting leaves out.
+    /// The projection's hidden units, and the share of those and of its inputs that fitting leaves out.
     pub hidden: usize,
     pub dropout: f64,
     pub epochs: usize,
