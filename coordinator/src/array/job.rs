@@ -26,6 +26,7 @@ const CHAINS_IN_ELEMENT: usize = 64;
 /// Slurm's default limit on an array.
 const MOST_ELEMENTS: usize = 1000;
 
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub enum Job {
     Members(Plan),
     /// No member can be planned before every chain is embedded, which is nearly all of the work.
@@ -50,6 +51,7 @@ pub struct Element {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 enum Manifest {
     Members {
         blueprint: Blueprint,

@@ -13,6 +13,7 @@ const RECIPE: &str = "base = 'esm'
 window = 5
 features = 30
 members = 2
+bins = []
 [channels]
 model = 'tests/tiny'
 layers = [1, 2]
@@ -71,7 +72,7 @@ fn run_with(sandbox: &Sandbox, command: &str, environment: &[(&str, &str)]) -> O
 fn the_bytes_are_pinned_on_any_workers_and_instruction_set() {
     let checksum = run(&trained(), "inspect model --json").json()["checksum"].clone();
     assert_eq!(
-        checksum, "e3dfe0a7e294b3332d595046eafe45b0c9859a0a330078f942b40cdd83c32e94",
+        checksum, "d532fd720c34ae1bffaafb40d65a73ebe806c453b23dd603eb5a0d8634fee5a0",
         "if the change is meant, raise esm::VERSION where embeddings moved"
     );
     for isa in svm::Isa::available() {
