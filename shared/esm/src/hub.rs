@@ -1,12 +1,15 @@
 //! Finding a model by name: in a folder, in the Hugging Face hub's cache, or on the hub.
 
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use hf_hub::Cache;
-use hf_hub::api::tokio::{ApiBuilder, ApiError, Progress};
+use hf_hub::api::tokio::{ApiBuilder, ApiError};
+use hf_hub::{Cache, Repo, RepoType};
+use reqwest::header::HeaderName;
+use tokio::time::timeout;
 
 use crate::checkpoint::{CONFIG, TENSORS};
 use crate::{Checkpoint, Error};
@@ -14,6 +17,8 @@ use crate::{Checkpoint, Error};
 /// Names a folder to use instead of the hub.
 const FOLDER: &str = "PSRSM_WEIGHTS";
 
+const COMMIT: HeaderName = HeaderName::from_static("x-repo-commit");
+const STALLED: Duration = Duration::from_secs(300);
 const BETWEEN_REPORTS: Duration = Duration::from_secs(5);
 
 /// Whether this is `owner/name` as the hub allows them, and so is safe in a path and a URL.
@@ -66,7 +71,11 @@ fn cached(name: &str) -> Result<PathBuf, String> {
     }
     tracing::info!("downloading {name} to {}", cache.path().display());
     // The caller's thread may be running a runtime of its own.
-    let download = thread::scope(|scope| scope.spawn(|| download(name, &cache)).join());
+    let block = || {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        (runtime.enable_all().build()?).block_on(download(name, &cache))
+    };
+    let download = thread::scope(|scope| scope.spawn(block).join());
     download.expect("the download panicked").map_err(|error| {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
         causes.last().expect("the first is there").to_string()
@@ -74,50 +83,58 @@ fn cached(name: &str) -> Result<PathBuf, String> {
     find().ok_or_else(|| "it changed on the hub during the download".into())
 }
 
-fn download(name: &str, cache: &Cache) -> Result<(), ApiError> {
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    runtime.enable_all().build()?.block_on(async {
-        let api = ApiBuilder::from_env().with_cache_dir(cache.path().clone());
-        let files = api.build()?.model(name.into());
-        for file in [CONFIG, TENSORS] {
-            // The client gives up after 5 seconds on a file that another process is fetching.
-            while cache.model(name.into()).get(file).is_none() {
-                match files.download_with_progress(file, Report::default()).await {
-                    Err(ApiError::LockAcquisition(lock)) => {
-                        tracing::info!("waiting for the download that holds {}", lock.display());
-                    }
-                    Err(error) => return Err(error),
-                    Ok(_) => break,
-                }
-            }
-        }
-        Ok(())
-    })
-}
-
-#[derive(Clone, Default)]
-struct Report {
-    total: usize,
-    /// Bytes so far, and when that was last said.
-    state: Arc<Mutex<(usize, Option<Instant>)>>,
-}
-
-impl Progress for Report {
-    async fn init(&mut self, total: usize, _file: &str) {
-        self.total = total;
-    }
-
-    async fn update(&mut self, more: usize) {
-        let (done, said) = &mut *self.state.lock().expect("no holder panics");
-        *done += more;
-        if said.get_or_insert_with(Instant::now).elapsed() > BETWEEN_REPORTS {
-            let [done, total] = [*done, self.total].map(|bytes| bytes / 1_000_000);
-            tracing::info!("downloading: {done} of {total} MB");
-            *said = None;
+/// The client's own download expects the revision in the answer to a partial GET, where not every
+/// mirror gives it. This asks with HEAD, as Python's client does.
+async fn download(name: &str, cache: &Cache) -> Result<(), ApiError> {
+    let api = ApiBuilder::from_env().build()?;
+    let asked = api.client().head(api.model(name.into()).url(CONFIG));
+    let answer = asked.send().await?.error_for_status()?;
+    let commit = (answer
+        .headers()
+        .get(COMMIT)
+        .and_then(|commit| commit.to_str().ok()))
+    .filter(|commit| commit.len() == 40 && commit.bytes().all(|b| b.is_ascii_hexdigit()))
+    .ok_or(ApiError::InvalidHeader(COMMIT))?;
+    let source = api.repo(Repo::with_revision(
+        name.into(),
+        RepoType::Model,
+        commit.into(),
+    ));
+    let stored = cache.model(name.into());
+    let folder = stored.pointer_path(commit);
+    fs::create_dir_all(&folder)?;
+    // Of several processes that want the model, one fetches it.
+    let lock = File::create(folder.join(".psrsm.lock"))?;
+    lock.lock()?;
+    for file in [CONFIG, TENSORS] {
+        let path = folder.join(file);
+        if !path.exists() {
+            let answer = api.client().get(source.url(file)).send().await?;
+            save(answer.error_for_status()?, &path).await?;
         }
     }
+    Ok(stored.create_ref(commit)?)
+}
 
-    async fn finish(&mut self) {}
+/// The file appears only when whole.
+async fn save(mut answer: reqwest::Response, path: &Path) -> Result<(), ApiError> {
+    let partial = path.with_added_extension("incomplete");
+    let (mut file, total) = (File::create(&partial)?, answer.content_length());
+    let total = total.map_or_else(String::new, |bytes| format!(" of {}", bytes / 1_000_000));
+    let (mut done, mut said) = (0, Instant::now());
+    while let Some(chunk) = timeout(STALLED, answer.chunk())
+        .await
+        .map_err(io::Error::from)??
+    {
+        file.write_all(&chunk)?;
+        done += chunk.len();
+        if said.elapsed() > BETWEEN_REPORTS {
+            tracing::info!("downloading: {}{total} MB", done / 1_000_000);
+            said = Instant::now();
+        }
+    }
+    file.sync_all()?;
+    Ok(fs::rename(partial, path)?)
 }
 
 #[cfg(test)]
