@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::value_parser;
-use coordinator::{LocalWorkers, Network, Options};
+use coordinator::{LocalWorkers, Network, Options, Size};
 use worker::Limits;
 
 use crate::run_display::RunDisplay;
@@ -80,21 +80,21 @@ impl ClusterFlags {
         })
     }
 
-    /// One worker with every core is the default: its tasks share their data, and its idle cores.
     fn local_workers(&self) -> anyhow::Result<LocalWorkers> {
         let limits = Limits::detect();
-        let fill = |threads: usize| (limits.cores / threads).max(1);
-        let count = self
-            .workers
-            .map_or_else(|| self.threads.map_or(1, fill), usize::from);
-        let threads = self.threads.unwrap_or(fill(count.max(1)));
-        let memory = self.memory.unwrap_or(limits.memory / count.max(1) as u64);
-        let cores = limits.cores.min(count * threads);
-        // Reading and assembly keep to the same cores as the tasks.
-        let own = if count == 0 { limits.cores } else { cores };
+        let size = Size::within(
+            limits.cores,
+            limits.memory,
+            self.workers.map(usize::from),
+            self.threads,
+            self.memory,
+        );
         rayon::ThreadPoolBuilder::new()
-            .num_threads(own)
+            .num_threads(size.own_cores)
             .build_global()?;
+        let Size {
+            threads, memory, ..
+        } = size;
         let program = std::env::current_exe()?;
         let launcher = Box::new(move |access: &Path, address: SocketAddr| {
             let mut command = Command::new(&program);
@@ -109,12 +109,6 @@ impl ClusterFlags {
             command.args(crate::logging::flags_for_child());
             command
         });
-        Ok(LocalWorkers {
-            count,
-            threads,
-            memory,
-            cores,
-            launcher,
-        })
+        Ok(LocalWorkers { size, launcher })
     }
 }

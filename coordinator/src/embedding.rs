@@ -28,6 +28,7 @@ pub fn tasks<'a>(
         ),
         task: Task::Embed(vectors.task(sequence)),
         work: shape.work(sequence.len(), depth),
+        data_bytes: shape.weight_bytes(),
         memory: shape.memory(sequence.len(), vectors.layers.len()),
     };
     let mut tasks = Vec::from_iter(BTreeSet::from_iter(sequences).into_iter().map(planned));

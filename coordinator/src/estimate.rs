@@ -1,5 +1,7 @@
 //! What a batch of tasks will take, before it starts.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use nix::sys::resource::{UsageWho, getrusage};
@@ -29,6 +31,10 @@ pub struct Estimate {
 }
 
 impl Planned {
+    pub fn data(&self) -> Option<ensemble::Digest> {
+        self.task.inputs().first().copied()
+    }
+
     pub fn core_seconds(&self) -> f64 {
         self.work / *WORK_PER_SECOND
     }
@@ -36,14 +42,30 @@ impl Planned {
 
 impl Estimate {
     pub(crate) fn new(tasks: usize, to_do: &[&Planned], local: &crate::LocalWorkers) -> Self {
+        let local = local.size;
         let (cores, threads) = (local.cores, local.threads.min(local.cores));
         let costs = to_do.iter().map(|task| task.core_seconds());
         let (core_seconds, longest) = (
             costs.clone().fold(0.0, |a, b| a + b),
             costs.fold(0.0, f64::max),
         );
-        let mut memories: Vec<u64> = to_do.iter().map(|task| task.memory).collect();
-        memories.sort_by(|a, b| b.cmp(a));
+        let mut largest = to_do.to_vec();
+        largest.sort_by_key(|task| Reverse(task.memory));
+        // Each worker holds one copy of an input, however many of its tasks read it.
+        let mut readers = BTreeMap::new();
+        let at_once = largest
+            .iter()
+            .take(local.count * local.threads)
+            .map(|task| {
+                let readers = readers.entry(task.data()).or_insert(0);
+                *readers += 1;
+                if *readers <= local.count {
+                    task.memory
+                } else {
+                    task.memory - task.data_bytes
+                }
+            });
+        let peak: u64 = at_once.sum();
         Self {
             tasks,
             reused: tasks - to_do.len(),
@@ -51,12 +73,8 @@ impl Estimate {
             cores,
             seconds: (cores > 0)
                 .then(|| (core_seconds / cores as f64).max(longest / threads as f64)),
-            task_bytes: memories.first().copied().unwrap_or(0),
-            worker_bytes: memories
-                .iter()
-                .take(local.count * local.threads)
-                .sum::<u64>()
-                .min(local.count as u64 * local.memory),
+            task_bytes: largest.first().map_or(0, |task| task.memory),
+            worker_bytes: peak.min(local.count as u64 * local.memory),
             coordinator_bytes: peak_bytes(),
         }
     }

@@ -103,7 +103,7 @@ impl Host {
             access,
             local: address,
         } = Endpoint::open(&network, &dir.access())?;
-        let expects_remote_workers = network.listen.is_some() || local.count == 0;
+        let expects_remote_workers = network.listen.is_some() || local.size.count == 0;
         if expects_remote_workers {
             let (address, file) = (&access.addresses[0], dir.access());
             tracing::info!(
@@ -118,7 +118,7 @@ impl Host {
             board: board.clone(),
             farewell: watch::Sender::new(None),
             heartbeat: Duration::from_secs(1).min(lease / 4),
-            sessions: 0.into(),
+            connections: 0.into(),
             model_wanted: Arc::default(),
         };
         let run = Run {
@@ -128,7 +128,7 @@ impl Host {
             local: Arc::new(local),
             expects_remote_workers,
             scheduler: Scheduler::new(lease),
-            sessions: Default::default(),
+            connections: Default::default(),
             events,
             sender,
             runtime: Handle::current(),

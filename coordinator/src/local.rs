@@ -18,13 +18,44 @@ const EARLY: Duration = Duration::from_secs(1);
 pub type Launcher = Box<dyn Fn(&Path, SocketAddr) -> Command + Send + Sync>;
 
 pub struct LocalWorkers {
+    pub size: Size,
+    pub launcher: Launcher,
+}
+
+#[derive(Clone, Copy)]
+pub struct Size {
     pub count: usize,
     /// Of each.
     pub threads: usize,
     pub memory: u64,
     /// Of them all: fewer than their threads, if the machine has no more.
     pub cores: usize,
-    pub launcher: Launcher,
+    /// For reading and assembly, which keep to the same cores as the tasks.
+    pub own_cores: usize,
+}
+
+impl Size {
+    /// Fills in what the user left open. One worker with every core is the default: its tasks share
+    /// their data, and its idle cores.
+    pub fn within(
+        all_cores: usize,
+        all_memory: u64,
+        count: Option<usize>,
+        threads: Option<usize>,
+        memory: Option<u64>,
+    ) -> Self {
+        let fill = |share: usize| (all_cores / share.max(1)).max(1);
+        let count = count.unwrap_or(threads.map_or(1, fill));
+        let threads = threads.unwrap_or(fill(count));
+        let cores = all_cores.min(count * threads);
+        Self {
+            count,
+            threads,
+            memory: memory.unwrap_or(all_memory / count.max(1) as u64),
+            cores,
+            own_cores: if count == 0 { all_cores } else { cores },
+        }
+    }
 }
 
 impl LocalWorkers {
@@ -35,8 +66,10 @@ impl LocalWorkers {
         address: SocketAddr,
         mut wanted: watch::Receiver<()>,
     ) -> Result<()> {
-        try_join_all((0..self.count).map(|_| self.keep_alive(access, address, wanted.clone())))
-            .await?;
+        try_join_all(
+            (0..self.size.count).map(|_| self.keep_alive(access, address, wanted.clone())),
+        )
+        .await?;
         let _ = wanted.changed().await;
         Ok(())
     }

@@ -78,7 +78,7 @@ fn render(status: &Status) -> String {
         ),
         (
             "lost_workers",
-            "Sessions that broke or whose lease ran out",
+            "Connections that broke or whose lease ran out",
             status.lost_workers,
         ),
         (

@@ -28,6 +28,8 @@ pub struct Planned {
     pub work: f64,
     /// Peak bytes, inputs included.
     pub memory: u64,
+    /// The part of that which is its first input, and which a worker's tasks share.
+    pub data_bytes: u64,
 }
 
 pub struct Plan {
@@ -95,6 +97,7 @@ impl Plan {
                 name: format!("member {subspace} of bin {}", bin.name),
                 work: estimate.work,
                 memory: estimate.bytes + self.tables[&bin.table].len() as u64,
+                data_bytes: self.tables[&bin.table].len() as u64,
                 task: Task::Member(member),
             }
         };

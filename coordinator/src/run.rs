@@ -12,11 +12,11 @@ use tokio::runtime::Handle;
 use crate::LocalWorkers;
 use crate::batch::Batch;
 use crate::board::Board;
+use crate::connections::Connections;
 use crate::plan::Planned;
 use crate::run_dir::RunDir;
 use crate::scheduler::Scheduler;
 use crate::service::{Event, Inputs};
-use crate::sessions::Sessions;
 use crate::timings::{Phase, Timings};
 
 /// Made by [`coordinate`](crate::coordinate), and used on the job's own thread.
@@ -27,7 +27,7 @@ pub struct Run {
     pub(crate) local: Arc<LocalWorkers>,
     pub(crate) expects_remote_workers: bool,
     pub(crate) scheduler: Scheduler,
-    pub(crate) sessions: Sessions,
+    pub(crate) connections: Connections,
     /// Events wait here between batches.
     pub(crate) events: mpsc::Receiver<Event>,
     pub(crate) sender: mpsc::Sender<Event>,

@@ -32,7 +32,7 @@ const PING_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_CORES: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct SessionId {
+pub struct ConnectionId {
     pub worker: WorkerId,
     serial: u64,
 }
@@ -41,16 +41,16 @@ pub type Orders = UnboundedSender<Result<Order, Status>>;
 
 pub enum Event {
     Joined {
-        session: SessionId,
+        connection: ConnectionId,
         hello: Hello,
         orders: Orders,
     },
     Reported {
-        session: SessionId,
+        connection: ConnectionId,
         report: report::Kind,
     },
     Closed {
-        session: SessionId,
+        connection: ConnectionId,
     },
     /// Dropping `receipt` tells the worker to keep the result.
     Delivered {
@@ -110,10 +110,10 @@ pub struct Service {
     pub events: mpsc::Sender<Event>,
     pub inputs: Arc<Inputs>,
     pub board: Arc<Board>,
-    /// Each session holds a receiver, so this also tells when all have ended.
+    /// Each connection holds a receiver, so this also tells when all have ended.
     pub farewell: watch::Sender<Option<Farewell>>,
     pub heartbeat: Duration,
-    pub sessions: AtomicU64,
+    pub connections: AtomicU64,
     pub model_wanted: Arc<AtomicBool>,
 }
 
@@ -144,9 +144,9 @@ impl Coordinator for Service {
     ) -> Result<Response<Self::JoinStream>, Status> {
         let mut reports = request.into_inner();
         let hello = admit(reports.message().await?)?;
-        let session = SessionId {
+        let connection = ConnectionId {
             worker: WorkerId(hello.instance),
-            serial: self.sessions.fetch_add(1, Relaxed),
+            serial: self.connections.fetch_add(1, Relaxed),
         };
         let (orders, outbox) = unbounded_channel();
         let welcome = Welcome {
@@ -157,7 +157,7 @@ impl Coordinator for Service {
         let last_word = say_farewell(farewell, orders.clone(), hello.wants_model);
         self.model_wanted.fetch_or(hello.wants_model, Relaxed);
         let _ = events.send(Event::Joined {
-            session,
+            connection,
             hello,
             orders: orders.clone(),
         });
@@ -165,7 +165,7 @@ impl Coordinator for Service {
             let forward = async {
                 while let Ok(Some(Report { kind: Some(report) })) = reports.message().await {
                     let leaving = matches!(report, report::Kind::Leave(_));
-                    let _ = events.send(Event::Reported { session, report });
+                    let _ = events.send(Event::Reported { connection, report });
                     if leaving {
                         let _ = orders.send(Err(Status::aborted("goodbye")));
                     }
@@ -176,7 +176,7 @@ impl Coordinator for Service {
                 () = last_word => {}
                 () = orders.closed() => {}
             }
-            let _ = events.send(Event::Closed { session });
+            let _ = events.send(Event::Closed { connection });
         });
         Ok(Response::new(UnboundedReceiverStream::new(outbox)))
     }
@@ -218,7 +218,7 @@ impl Coordinator for Service {
 
 fn admit(first: Option<Report>) -> Result<Hello, Status> {
     let Some(report::Kind::Hello(hello)) = first.and_then(|report| report.kind) else {
-        return Err(Status::invalid_argument("a session opens with Hello"));
+        return Err(Status::invalid_argument("a connection opens with Hello"));
     };
     if hello.version != VERSION {
         let reason = format!(

@@ -249,6 +249,7 @@ fn scoring(
         name: format!("the score of {label}"),
         work: training * (residues + fitted) as f64 / samples as f64,
         memory: members[0].memory + (2 * inputs + coefficients + 1000 * fitted) as u64,
+        data_bytes: 0,
         task: Task::Score(Box::new(ScoreTask {
             outline,
             held_out: corpus.0,

@@ -52,6 +52,10 @@ spec:
             - --tls-key=/tls/tls.key
             - --drain=120
             - --log-format=json
+          env:
+            # A language model's weights, as training left them.
+            - {name: HF_HOME, value: /data/huggingface}
+            - {name: HF_HUB_OFFLINE, value: "1"}
           ports:
             - {name: https, containerPort: 8443}
           # The port opens once the model is loaded.

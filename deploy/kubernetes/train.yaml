@@ -54,6 +54,9 @@ spec:
             - --access=/secret/access.json
             - --metrics=0.0.0.0:9400
             - --log-format=json
+          env:
+            # Where a language model's weights are kept.
+            - {name: HF_HOME, value: /data/huggingface}
           ports:
             - {name: workers, containerPort: 7400}
             - {name: metrics, containerPort: 9400}
@@ -65,8 +68,8 @@ spec:
             periodSeconds: 20
             timeoutSeconds: 10
           resources:
-            requests: {cpu: "1", memory: 2Gi}
-            limits: {memory: 2Gi}
+            requests: {cpu: "1", memory: 4Gi}
+            limits: {memory: 4Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A job array with a task for each member, then a job that assembles them. Needs no open port.
+# With a language model the tasks embed the chains instead: see docs/sequence-only.md.
 #
 #   array.sh MODEL CORPUS... [FLAGS OF psrsm plan]
 #

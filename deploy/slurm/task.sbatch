@@ -3,7 +3,7 @@
 #
 #SBATCH --job-name=psrsm-task
 #SBATCH --cpus-per-task=1
-#SBATCH --mem=1G
+#SBATCH --mem=2G
 #SBATCH --time=4:00:00
 #SBATCH --requeue
 exec psrsm task "$1" "$SLURM_ARRAY_TASK_ID"

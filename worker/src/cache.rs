@@ -23,13 +23,14 @@ impl Cache {
         slot
     }
 
-    /// Drops inputs that no task is using until the rest of those take at most `room` bytes.
+    /// Drops inputs that no task is using until all the rest take at most `room` bytes.
     pub fn trim(&mut self, room: u64) {
         let spare = |slot: &Slot| match slot.get() {
             Some(bytes) if Arc::strong_count(slot) == 1 => bytes.len() as u64,
             _ => 0,
         };
-        let mut held: u64 = self.slots.iter().map(|(_, slot)| spare(slot)).sum();
+        let filled = self.slots.iter().filter_map(|(_, slot)| slot.get());
+        let mut held: u64 = filled.map(|bytes| bytes.len() as u64).sum();
         self.slots.retain(|(_, slot)| {
             let freed = if held > room { spare(slot) } else { 0 };
             held = held.saturating_sub(freed);
@@ -51,7 +52,7 @@ mod tests {
             slot.set(Bytes::from_static(&[0; 10])).unwrap();
             (key == keys[0]).then_some(slot)
         });
-        cache.trim(10);
+        cache.trim(20);
         assert_eq!(
             keys.map(|key| cache.slot(key).initialized()),
             [true, false, true]

@@ -1,4 +1,4 @@
-//! Opening a session with the coordinator.
+//! Opening a connection with the coordinator.
 
 use std::io;
 use std::time::Duration;

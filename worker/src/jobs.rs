@@ -207,7 +207,7 @@ impl Jobs {
         }
     }
 
-    /// Downloads end with their session.
+    /// Downloads end with their connection.
     pub fn drop_unstarted(&mut self) {
         self.jobs
             .retain(|_, job| !matches!(job.stage, Stage::Fetching));

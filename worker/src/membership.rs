@@ -13,9 +13,9 @@ use proto::Access;
 use proto::training::{Hello, VERSION};
 
 use crate::Limits;
+use crate::connection::{Connection, Dismissal};
 use crate::dial::{self, Link};
 use crate::jobs::Jobs;
-use crate::session::{Dismissal, Session};
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
@@ -80,7 +80,7 @@ struct Membership {
     last_access: Option<Access>,
 }
 
-/// Why there is no session.
+/// Why there is no connection.
 enum Absence {
     NoFile,
     BadFile(anyhow::Error),
@@ -105,11 +105,11 @@ impl Membership {
             let Some(link) = link else {
                 return Ok(Ending::Finished { model: None });
             };
-            let mut session = Session::new(link, self.hello.instance, &mut self.jobs);
+            let mut connection = Connection::new(link, self.hello.instance, &mut self.jobs);
             let dismissal = tokio::select! {
-                dismissal = session.serve() => dismissal,
+                dismissal = connection.serve() => dismissal,
                 _ = &mut stop => {
-                    session.leave().await;
+                    connection.leave().await;
                     return Ok(Ending::Stopped);
                 }
             };
@@ -118,12 +118,12 @@ impl Membership {
                 Ok(Dismissal::Failed(cause)) => bail!("the run failed: {cause}"),
                 Err(error) => tracing::info!("lost the coordinator: {}", dial::summary(&error)),
             }
-            drop(session);
+            drop(connection);
             tokio::time::sleep(FIRST_RETRY).await;
         }
     }
 
-    /// Tries until there is a session, or none because the run has finished.
+    /// Tries until there is a connection, or none because the run has finished.
     async fn connect(&mut self) -> Result<Option<Link>> {
         let (since, mut pause, mut said) = (Instant::now(), FIRST_RETRY, String::new());
         let file = self.options.access.display().to_string();

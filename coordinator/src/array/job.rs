@@ -8,6 +8,7 @@ use bytes::Bytes;
 use ensemble::container::{Container, Format, Section, Writer};
 use ensemble::{Blueprint, Digest, Planner, Recipe, Vectors};
 use protein::Chain;
+use protein::atomic::AtomicFile;
 use serde::{Deserialize, Serialize};
 use svm::Monitor;
 
@@ -134,7 +135,8 @@ impl Job {
     }
 
     pub fn save(self, path: &Path) -> Result<()> {
-        let mut writer = Writer::create(path, &FORMAT)?;
+        // It holds the training data, and the directory may be one that others can read.
+        let mut writer = Writer::new(AtomicFile::create_private(path)?, &FORMAT)?;
         let manifest = match self {
             Self::Members(Plan { blueprint, tables }) => {
                 let tables = tables

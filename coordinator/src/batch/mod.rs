@@ -44,13 +44,14 @@ impl<'a> Batch<'a> {
         run.scheduler.begin(distinct.iter().map(|(_, task)| Demand {
             cost: task.core_seconds(),
             memory: task.memory,
-            data: task.task.inputs().first().copied(),
+            data: task.data(),
+            data_bytes: task.data_bytes,
         }));
         let mut to_do = Vec::new();
         for (key, task) in &distinct {
             match run.inputs.results.find(*key) {
                 Some(stored) => {
-                    let worker = run.sessions.recall(stored.worker);
+                    let worker = run.connections.recall(stored.worker);
                     run.scheduler
                         .succeeded(worker, ids[key], Digest::of(&stored.result), None);
                 }
@@ -60,11 +61,11 @@ impl<'a> Batch<'a> {
         let estimate = Estimate::new(distinct.len(), &to_do, &run.local);
         run.board.observer.estimate(&estimate);
         ensure!(
-            run.expects_remote_workers || estimate.task_bytes <= run.local.memory,
+            run.expects_remote_workers || estimate.task_bytes <= run.local.size.memory,
             "the largest task needs {} MB and a worker may use {} MB: \
              give the run more memory, or use fewer workers, more bins or fewer features",
             estimate.task_bytes.div_ceil(1_000_000),
-            run.local.memory / 1_000_000
+            run.local.size.memory / 1_000_000
         );
         Ok(Self {
             run,
@@ -109,19 +110,21 @@ impl<'a> Batch<'a> {
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Joined {
-                session,
+                connection,
                 hello,
                 orders,
             } => {
-                self.run.sessions.open(session, hello.name.clone(), orders);
-                self.joined(session.worker, hello);
+                self.run
+                    .connections
+                    .open(connection, hello.name.clone(), orders);
+                self.joined(connection.worker, hello);
             }
-            Event::Reported { session, report } if self.run.sessions.is_open(session) => {
-                self.reported(session.worker, report);
+            Event::Reported { connection, report } if self.run.connections.is_open(connection) => {
+                self.reported(connection.worker, report);
             }
-            Event::Closed { session } if self.run.sessions.is_open(session) => {
-                self.run.scheduler.lost(session.worker);
-                self.lose(session.worker, "its connection broke");
+            Event::Closed { connection } if self.run.connections.is_open(connection) => {
+                self.run.scheduler.lost(connection.worker);
+                self.lose(connection.worker, "its connection broke");
             }
             Event::Delivered {
                 label,
@@ -158,7 +161,7 @@ impl<'a> Batch<'a> {
                         since: now,
                     },
                 )),
-                (None, Some(key)) => self.run.sessions.send(worker, order::Kind::Cancel(key)),
+                (None, Some(key)) => self.run.connections.send(worker, order::Kind::Cancel(key)),
                 (None, None) => {}
             }
         }
@@ -194,9 +197,9 @@ impl<'a> Batch<'a> {
                 }
             }
             report::Kind::Leave(_) => {
-                tracing::info!("worker {} left", self.run.sessions.name(worker));
+                tracing::info!("worker {} left", self.run.connections.name(worker));
                 self.run.scheduler.left(worker);
-                self.run.sessions.close(worker, "goodbye");
+                self.run.connections.close(worker, "goodbye");
             }
         }
     }
@@ -206,7 +209,7 @@ impl<'a> Batch<'a> {
             tracing::warn!(
                 "{} failed on worker {}: {cause}",
                 self.name(task),
-                self.run.sessions.name(worker)
+                self.run.connections.name(worker)
             );
         }
         self.run.board.status().failed_attempts += 1;
@@ -216,15 +219,15 @@ impl<'a> Batch<'a> {
     fn lose(&mut self, worker: WorkerId, reason: &str) {
         tracing::warn!(
             "lost worker {}: {reason}; its tasks go to others",
-            self.run.sessions.name(worker)
+            self.run.connections.name(worker)
         );
         self.run.board.status().lost_workers += 1;
-        self.run.sessions.close(worker, reason);
+        self.run.connections.close(worker, reason);
     }
 
     fn carry_out(&mut self, command: Command) -> Result<()> {
         let key = |task: TaskId| Key::from(self.tasks[task.0].0);
-        let sessions = &self.run.sessions;
+        let connections = &self.run.connections;
         match command {
             Command::Start {
                 worker,
@@ -235,15 +238,20 @@ impl<'a> Batch<'a> {
                     threads,
                     "{} starts on worker {}",
                     self.name(task),
-                    sessions.name(worker)
+                    connections.name(worker)
                 );
-                let Planned { task, memory, .. } = &self.tasks[task.0].1;
+                let Planned {
+                    task,
+                    memory,
+                    data_bytes,
+                    ..
+                } = &self.tasks[task.0].1;
                 let start = Start {
                     task: serde_json::to_vec(task)?.into(),
                     threads: threads as u32,
-                    memory: *memory,
+                    memory: memory - data_bytes,
                 };
-                sessions.send(worker, order::Kind::Start(start));
+                connections.send(worker, order::Kind::Start(start));
             }
             Command::Widen {
                 worker,
@@ -254,10 +262,10 @@ impl<'a> Batch<'a> {
                     task: Some(key(task)),
                     threads: threads as u32,
                 };
-                sessions.send(worker, order::Kind::Widen(widen));
+                connections.send(worker, order::Kind::Widen(widen));
             }
             Command::Cancel { worker, task } => {
-                sessions.send(worker, order::Kind::Cancel(key(task)))
+                connections.send(worker, order::Kind::Cancel(key(task)))
             }
             Command::Evict { worker } => self.lose(worker, "its lease expired"),
             Command::Abort { task, reason } => return Err(self.abort(task, reason)?),
@@ -266,7 +274,7 @@ impl<'a> Batch<'a> {
     }
 
     fn abort(&self, task: TaskId, reason: Reason) -> Result<anyhow::Error> {
-        let (task_name, name) = (self.name(task), |worker| self.run.sessions.name(worker));
+        let (task_name, name) = (self.name(task), |worker| self.run.connections.name(worker));
         Ok(anyhow!(Hopeless(match reason {
             Reason::Failed {
                 times: 1,

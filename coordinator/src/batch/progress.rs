@@ -12,7 +12,7 @@ impl Batch<'_> {
     pub(super) fn publish(&self) {
         let scheduler = &self.run.scheduler;
         let workers = scheduler.workers().iter().map(|(&id, worker)| Worker {
-            name: self.run.sessions.name(id).into(),
+            name: self.run.connections.name(id).into(),
             cores: worker.capacity.cores,
             memory: worker.capacity.memory,
             tasks: (worker.attempts.iter())
@@ -44,22 +44,23 @@ impl Batch<'_> {
     /// Says once why the run cannot go on, so that it never hangs in silence.
     pub(super) fn complain(&mut self) {
         let scheduler = &self.run.scheduler;
-        let complaint =
-            if scheduler.workers().is_empty() && self.run.local.count == 0 && self.now() > START_UP
-            {
-                Some(format!(
-                    "waiting for a worker: psrsm worker --join {}",
-                    self.run.dir.access().display()
-                ))
-            } else {
-                scheduler.oversized().map(|task| {
-                    let megabytes = self.tasks[task.0].1.memory.div_ceil(1_000_000);
-                    format!(
-                        "waiting for a worker with more memory: {} needs {megabytes} MB",
-                        self.name(task)
-                    )
-                })
-            };
+        let complaint = if scheduler.workers().is_empty()
+            && self.run.local.size.count == 0
+            && self.now() > START_UP
+        {
+            Some(format!(
+                "waiting for a worker: psrsm worker --join {}",
+                self.run.dir.access().display()
+            ))
+        } else {
+            scheduler.oversized().map(|task| {
+                let megabytes = self.tasks[task.0].1.memory.div_ceil(1_000_000);
+                format!(
+                    "waiting for a worker with more memory: {} needs {megabytes} MB",
+                    self.name(task)
+                )
+            })
+        };
         if let Some(new) = complaint.as_ref().filter(|_| complaint != self.complaint) {
             tracing::warn!("{new}");
         }

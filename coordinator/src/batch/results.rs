@@ -36,7 +36,11 @@ impl Batch<'_> {
         };
         let (key, planned) = self.tasks[task.0].clone();
         let is_new = !self.run.scheduler.is_done(task);
-        let worker = self.run.sessions.name(WorkerId(label.instance)).to_owned();
+        let worker = self
+            .run
+            .connections
+            .name(WorkerId(label.instance))
+            .to_owned();
         let (inputs, events) = (self.run.inputs.clone(), self.run.sender.clone());
         self.checks_under_way += 1;
         self.run.runtime.spawn_blocking(move || {
@@ -94,7 +98,7 @@ impl Batch<'_> {
             self.core_seconds += label.core_seconds;
             self.run.timings.tasks.push(timings::Task {
                 name: self.name(task).into(),
-                worker: self.run.sessions.name(worker).into(),
+                worker: self.run.connections.name(worker).into(),
                 estimated_core_seconds: self.tasks[task.0].1.core_seconds(),
                 core_seconds: label.core_seconds,
                 fetch_seconds: label.fetch_seconds,

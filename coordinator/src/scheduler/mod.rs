@@ -24,7 +24,7 @@ const DEATHS: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TaskId(pub usize);
 
-/// A worker process, through all its sessions.
+/// A worker process, through all its connections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WorkerId(pub u64);
 
@@ -36,6 +36,8 @@ pub struct Demand {
     pub memory: u64,
     /// Its main input, which a worker keeps.
     pub data: Option<Digest>,
+    /// The part of `memory` that is this input, which tasks on one worker share.
+    pub data_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +71,7 @@ pub enum Command {
         worker: WorkerId,
         task: TaskId,
     },
-    /// Its lease ran out: hang up, so that it starts a new session if it is alive.
+    /// Its lease ran out: hang up, so that it starts a new connection if it is alive.
     Evict {
         worker: WorkerId,
     },
@@ -150,7 +152,7 @@ impl Scheduler {
             .sort_by(|a, b| cost(b).total_cmp(&cost(a)));
     }
 
-    /// A new session. `kept` is what the worker went on with since its last one.
+    /// A new connection. `kept` is what the worker went on with since its last one.
     pub fn joined(
         &mut self,
         worker: WorkerId,
@@ -179,9 +181,9 @@ impl Scheduler {
 
     /// Of the attempts at one task, only the one furthest along goes on.
     fn adopt(&mut self, worker: WorkerId, task: TaskId, attempt: Attempt) {
-        let (state, memory) = (&self.workers[&worker], self.tasks[task.0].demand.memory);
+        let state = &self.workers[&worker];
         let fits = attempt.threads <= state.free_cores()
-            && self.memory_in_use(state) + memory <= state.capacity.memory;
+            && self.memory_with(state, Some(task)) <= state.capacity.memory;
         let goes_on = attempt.threads == 0 || (fits && attempt.progress >= self.progress(task));
         if self.is_done(task) || !goes_on {
             self.commands.push(Command::Cancel { worker, task });

@@ -4,7 +4,7 @@
 //! outlast the run, or when its worker has cores that no other task can use. Threads are never
 //! taken back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::packing::{Load, pack};
@@ -174,14 +174,18 @@ impl Scheduler {
     fn suits(&self, id: WorkerId, task: TaskId) -> bool {
         let (worker, state) = (&self.workers[&id], &self.tasks[task.0]);
         let shunned = state.failed_on.contains(&id) && self.has_fresh_worker(task);
-        self.memory_in_use(worker) + state.demand.memory <= worker.capacity.memory && !shunned
+        self.memory_with(worker, Some(task)) <= worker.capacity.memory && !shunned
     }
 
-    pub(super) fn memory_in_use(&self, worker: &Worker) -> u64 {
-        worker
-            .running()
-            .map(|(task, _)| self.tasks[task.0].demand.memory)
-            .sum()
+    /// What the worker's running tasks need, with one more if given.
+    pub(super) fn memory_with(&self, worker: &Worker, another: Option<TaskId>) -> u64 {
+        let mut counted = BTreeSet::new();
+        let tasks = worker.running().map(|(&task, _)| task).chain(another);
+        let needs = tasks.map(|task| self.tasks[task.0].demand).map(|demand| {
+            let is_shared = demand.data.is_some_and(|data| !counted.insert(data));
+            demand.memory - if is_shared { demand.data_bytes } else { 0 }
+        });
+        needs.sum()
     }
 
     fn has_data(&self, worker: WorkerId, task: TaskId) -> bool {

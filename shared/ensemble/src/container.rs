@@ -50,8 +50,12 @@ pub struct Writer {
 
 impl Writer {
     pub fn create(path: &Path, format: &Format) -> io::Result<Self> {
+        Self::new(AtomicFile::create(path)?, format)
+    }
+
+    pub fn new(file: AtomicFile, format: &Format) -> io::Result<Self> {
         let mut writer = Self {
-            file: AtomicFile::create(path)?,
+            file,
             hasher: blake3::Hasher::new(),
         };
         writer.add(&format.magic)?;

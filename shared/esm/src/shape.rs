@@ -62,7 +62,10 @@ impl Shape {
     pub fn memory(self, residues: usize, kept: usize) -> u64 {
         let tokens = (residues.min(WINDOW) + 2).next_multiple_of(LANES);
         let activations = tokens * (4 * (5 + kept) * self.width + 6 * self.inner);
-        let weights = 2 * self.layers * self.width * (4 * self.width + 2 * self.inner + 64);
-        (weights + activations + 3 * residues * kept * self.width) as u64
+        self.weight_bytes() + (activations + 3 * residues * kept * self.width) as u64
+    }
+
+    pub fn weight_bytes(self) -> u64 {
+        (2 * self.layers * self.width * (4 * self.width + 2 * self.inner + 64)) as u64
     }
 }

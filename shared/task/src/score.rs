@@ -35,9 +35,10 @@ impl ScoreTask {
         }
     }
 
-    /// The members' keys bring in the versions of the release and of the solver.
+    /// The members' keys bring in the solver's version; another release may vote or score otherwise.
     pub(crate) fn key(&self) -> Digest {
-        Digest::of(&serde_json::to_vec(&("score", self, self.inputs())).expect("it is plain data"))
+        let all = ("score", env!("CARGO_PKG_VERSION"), self, self.inputs());
+        Digest::of(&serde_json::to_vec(&all).expect("it is plain data"))
     }
 
     pub(crate) fn inputs(&self) -> Vec<Digest> {

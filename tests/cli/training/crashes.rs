@@ -69,10 +69,10 @@ fn a_frozen_worker_loses_its_lease_and_returns_when_thawed() {
     frozen.signal(Signal::SIGSTOP);
     coordinator.wait_for_log("its lease expired");
     frozen.signal(Signal::SIGCONT);
-    wait_for("a second session", || {
+    wait_for("a second connection", || {
         (frozen.stderr().matches("joined").count() > 1).then_some(())
     });
-    let _helper = sandbox.spawn(&join(&[]));
+    let _second = sandbox.spawn(&join(&[]));
     assert_undisturbed(&sandbox, &coordinator.wait());
     frozen.wait().succeeds();
 }

@@ -325,7 +325,7 @@ impl World {
                 .find(|process| process.id == worker)
             {
                 process.link.take_if(|_| kind == "evict");
-                // Until its Hello is read, orders go to the worker's old session.
+                // Until its Hello is read, orders go to the worker's old connection.
                 let link = process
                     .link
                     .iter_mut()

@@ -15,6 +15,7 @@ fn demand(cost: f64, memory: u64) -> Demand {
         cost,
         memory,
         data: None,
+        data_bytes: 0,
     }
 }
 
@@ -41,7 +42,7 @@ impl Scheduler {
                 "too many threads"
             );
             assert!(
-                self.memory_in_use(worker) <= worker.capacity.memory,
+                self.memory_with(worker, None) <= worker.capacity.memory,
                 "too much memory"
             );
         }

@@ -221,3 +221,17 @@ fn time_left_follows_the_real_pace() {
         (0.25, Some(at(60)))
     );
 }
+
+#[test]
+fn an_input_that_tasks_share_is_counted_once() {
+    let mut scheduler = scheduler(&[], &[4]);
+    scheduler.begin(
+        [Demand {
+            data: Some(Digest::of(b"weights")),
+            data_bytes: 70,
+            ..demand(1.0, 80)
+        }; 8],
+    );
+    scheduler.checked_dispatch(at(0));
+    assert_eq!(scheduler.held(), 3);
+}

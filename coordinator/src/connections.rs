@@ -7,26 +7,26 @@ use proto::training::order;
 use tonic::Status;
 
 use crate::scheduler::WorkerId;
-use crate::service::{Orders, SessionId};
+use crate::service::{ConnectionId, Orders};
 
 #[derive(Default)]
-pub struct Sessions {
-    open: BTreeMap<WorkerId, (SessionId, Orders)>,
+pub struct Connections {
+    open: BTreeMap<WorkerId, (ConnectionId, Orders)>,
     names: BTreeMap<WorkerId, String>,
 }
 
-impl Sessions {
-    /// Ends the worker's earlier session, of whose death we may not have heard.
-    pub fn open(&mut self, session: SessionId, name: String, orders: Orders) {
-        self.close(session.worker, "replaced by a new session");
-        self.open.insert(session.worker, (session, orders));
-        self.names.insert(session.worker, name);
+impl Connections {
+    /// Ends the worker's earlier connection, of whose death we may not have heard.
+    pub fn open(&mut self, connection: ConnectionId, name: String, orders: Orders) {
+        self.close(connection.worker, "replaced by a new connection");
+        self.open.insert(connection.worker, (connection, orders));
+        self.names.insert(connection.worker, name);
     }
 
-    pub fn is_open(&self, session: SessionId) -> bool {
+    pub fn is_open(&self, connection: ConnectionId) -> bool {
         self.open
-            .get(&session.worker)
-            .is_some_and(|(open, _)| *open == session)
+            .get(&connection.worker)
+            .is_some_and(|(open, _)| *open == connection)
     }
 
     pub fn close(&mut self, worker: WorkerId, reason: &str) {

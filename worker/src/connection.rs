@@ -28,7 +28,7 @@ pub enum Dismissal {
     Failed(String),
 }
 
-pub struct Session<'a> {
+pub struct Connection<'a> {
     link: Link,
     instance: u64,
     jobs: &'a mut Jobs,
@@ -41,7 +41,7 @@ enum Transferred {
     Result(Ticket),
 }
 
-impl<'a> Session<'a> {
+impl<'a> Connection<'a> {
     pub fn new(link: Link, instance: u64, jobs: &'a mut Jobs) -> Self {
         Self {
             link,
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// After an error, a new session can take up where this one stopped.
+    /// After an error, a new connection can take up where this one stopped.
     pub async fn serve(&mut self) -> Result<Dismissal> {
         for finished in self.jobs.undelivered().collect::<Vec<_>>() {
             self.deliver(finished);
@@ -132,7 +132,7 @@ impl<'a> Session<'a> {
                 .collect::<Vec<_>>();
             match try_join_all(downloads).await {
                 Ok(_) => Ok(Transferred::Inputs(prepared)),
-                // A new session would not help.
+                // A new connection would not help.
                 Err(status) if status.code() == Code::NotFound => {
                     Ok(Transferred::Missing(prepared.ticket.key, status))
                 }
