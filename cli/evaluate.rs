@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
     let chains = model.read_labelled(&args.corpora)?;
     // Created now, so that a bad path fails before the work.
     let report = args.report.as_deref().map(|path| -> Result<_> {
-        output::spare(path, args.corpora.iter().chain([&args.model]))?;
+        protein::atomic::check(path, args.corpora.iter().chain([&args.model]))?;
         Ok(AtomicFile::create(path)?)
     });
     let report = report.transpose()?;

@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
 
     let create = |extension| -> Result<_> {
         let path = args.output.with_added_extension(extension);
-        output::spare(&path, args.test.iter().chain([&args.model]))?;
+        protein::atomic::check(&path, args.test.iter().chain([&args.model]))?;
         Ok(AtomicFile::create(&path)?)
     };
     let mut files = vec![create("model")?, create("train")?];

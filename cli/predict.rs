@@ -131,7 +131,7 @@ pub fn run(args: Args) -> Result<()> {
     let folder = folder.transpose()?;
     let file = output.map(|path| -> Result<_> {
         let models = args.model.iter().chain(&args.class_model);
-        crate::output::spare(path, args.inputs.iter().chain(models))?;
+        corpus::files::check_output(path, args.inputs.iter().chain(models))?;
         Ok(AtomicFile::create(path)?)
     });
     let file = file.transpose()?;

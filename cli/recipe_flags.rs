@@ -88,6 +88,10 @@ impl Fixed {
 }
 
 impl RecipeFlags {
+    pub fn name_or_file(&self) -> &PathBuf {
+        &self.fixed.recipe
+    }
+
     pub fn training(self) -> anyhow::Result<Training> {
         let Self {
             fixed,

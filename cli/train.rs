@@ -34,6 +34,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let began = Instant::now();
+    let recipe_file = args.recipe.name_or_file().clone();
     let (training, options) = (args.recipe.training()?, args.cluster.options(&args.output)?);
     if args.dry_run {
         let estimate = coordinator::dry_run(&training, &options.run_dir, &options.local)?;
@@ -42,6 +43,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             false => run_display::describe(&estimate),
         };
         return Ok(writeln!(io::stdout(), "{text}")?);
+    }
+    if recipe_file.is_file() {
+        protein::atomic::check(&args.output, [&recipe_file])?;
     }
     let model = args.output.clone();
     coordinator::coordinate(options, signals::stop(), move |run| {

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<()> {
     let output = args.output.as_deref().filter(|path| *path != "-");
     let file = output.map(|path| -> Result<_> {
         let models = args.ss_model.iter().chain([&args.model]);
-        crate::output::spare(path, args.inputs.iter().chain(models))?;
+        corpus::files::check_output(path, args.inputs.iter().chain(models))?;
         Ok(AtomicFile::create(path)?)
     });
     let file = file.transpose()?;

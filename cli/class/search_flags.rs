@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use class::{Settings, Table};
 use protein::Class;
-use protein::atomic::{self, AtomicFile};
+use protein::atomic;
 
-use crate::output;
 use crate::worker::thread_count;
 
 #[derive(clap::Args)]
@@ -79,15 +78,14 @@ impl Job {
         let settings = self.search.settings();
         settings.check()?;
         if let Some(path) = model {
-            output::spare(path, [&self.table])?;
+            atomic::check(path, [&self.table])?;
         }
         if let Some(path) = &self.report {
-            output::spare(path, [&self.table].into_iter().chain(model))?;
+            atomic::check(path, [&self.table].into_iter().chain(model))?;
             anyhow::ensure!(
                 Some(path) != model,
                 "the report and the model need different names"
             );
-            AtomicFile::create(path)?;
         }
         let table = Table::read(&self.table, self.search.fold_column.as_deref())?;
         let present = table.classes();

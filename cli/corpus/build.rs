@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         })
         .map(drop);
     };
-    super::check_output(output, args.inputs.iter().chain(&args.select))?;
+    corpus::files::check_output(output, args.inputs.iter().chain(&args.select))?;
     let (chains, report) =
         with_report(|progress, report| build(&sources, selection.as_ref(), progress, report))?;
 

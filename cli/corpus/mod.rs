@@ -3,11 +3,11 @@ mod filter;
 mod split;
 mod stats;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use protein::Chain;
-use protein::corpus::{Reader, Writer};
+use protein::corpus::Reader;
 
 /// Build, describe, filter and split corpora
 #[derive(clap::Args)]
@@ -42,14 +42,4 @@ fn read(paths: &[PathBuf]) -> impl Iterator<Item = protein::Result<Chain>> {
             .map_or_else(|error| (None, Some(error)), |reader| (Some(reader), None));
         reader.into_iter().flatten().chain(fault.map(Err))
     })
-}
-
-/// Fails before the work, not after it, on an output that cannot or must not be written.
-fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    crate::output::spare(output, inputs)?;
-    // Opening a pipe twice would end its reader early.
-    if !output.exists() || output.is_file() || output.is_dir() {
-        Writer::create(output)?;
-    }
-    Ok(())
 }

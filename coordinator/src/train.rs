@@ -1,17 +1,16 @@
 //! The main job.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
-use protein::atomic::AtomicFile;
+use anyhow::Result;
+use protein::atomic;
 
 use crate::plan::Plan;
 use crate::run_dir::RunDir;
 use crate::{Estimate, LocalWorkers, Run, Training, embedding};
 
 pub fn train(run: &mut Run, training: &Training, model: &Path) -> Result<()> {
-    check_output(model, &training.corpora)?;
+    atomic::check(model, &training.corpora)?;
     let mut draft = run.work("reading", |monitor| training.draft(monitor))?;
     run.embed(&mut draft, &[])?;
     let plan = run.work("planning", |_| Plan::new(draft))?;
@@ -40,18 +39,4 @@ pub fn dry_run(training: &Training, run_dir: &Path, local: &LocalWorkers) -> Res
         .filter(|task| results.find(task.task.key()).is_none())
         .collect();
     Ok(Estimate::new(tasks.len(), &to_do, local))
-}
-
-/// Finds out now, not after a night's work, whether the output can be written.
-pub fn check_output(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    let is_input = identity(output)
-        .is_some_and(|file| inputs.iter().any(|input| identity(input) == Some(file)));
-    ensure!(
-        !is_input,
-        "{} is an input, and would be overwritten",
-        output.display()
-    );
-    AtomicFile::create(output)?;
-    Ok(())
 }

@@ -11,7 +11,6 @@ use serde::Serialize;
 use task::{ScoreTask, Scores, Task};
 
 use crate::plan::{self, Plan, Planned, read_chains};
-use crate::train::check_output;
 use crate::{Run, Training};
 
 const MAX_CANDIDATES: usize = 1000;
@@ -104,9 +103,9 @@ pub fn tune(
     held_out: &HeldOut,
     output: &Path,
 ) -> Result<Ranking> {
-    check_output(output, &training.corpora)?;
+    protein::atomic::check(output, &training.corpora)?;
     if let HeldOut::Corpora(corpora) = held_out {
-        check_output(output, corpora)?;
+        protein::atomic::check(output, corpora)?;
     }
     let (mut draft, chains) = run.work("reading", |monitor| split(training, held_out, monitor))?;
     let channels = run.embed(&mut draft, &chains)?;
@@ -210,11 +209,7 @@ fn split(
             "leaving out {seen} held-out chains whose sequences are in the training corpus"
         );
     }
-    chains.retain(|chain| {
-        chain
-            .labels()
-            .is_some_and(|labels| labels.counts() != [0; 3])
-    });
+    chains.retain(|chain| chain.is_labelled());
     ensure!(
         !chains.is_empty(),
         "no labelled chain is held out: give other chains with --valid, or raise --held-out"

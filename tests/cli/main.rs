@@ -8,6 +8,7 @@ mod export;
 #[allow(dead_code)]
 mod harness;
 mod models;
+mod outputs;
 mod predict;
 mod sequence_only;
 mod serving;

@@ -92,8 +92,7 @@ impl Job {
                 tasks: vec![task],
             })),
             Self::Embedding(job) => {
-                let labelled =
-                    |chain: &&Chain| chain.labels().is_some_and(|l| l.counts() != [0; 3]);
+                let labelled = |chain: &&Chain| chain.is_labelled();
                 let sequences = job.chains.iter().filter(labelled).map(Chain::seq);
                 let tasks = embedding::tasks(&job.vectors, job.shape, sequences);
                 let count = tasks.len().div_ceil(CHAINS_IN_ELEMENT).min(MOST_ELEMENTS);

@@ -127,6 +127,8 @@ impl Monitor for Share<'_> {
 
 pub fn assemble(run_dir: &Path, model: &Path, monitor: &dyn Monitor) -> Result<()> {
     let dir = RunDir::existing(run_dir)?;
+    ensure!(model != "-", "-o names a file, and cannot be -");
+    protein::atomic::check(model, [&dir.plan()])?;
     let job = Job::open(&dir.plan())?;
     let tasks = job.elements();
     let missing = missing(&tasks, &dir.results());

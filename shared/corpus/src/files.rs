@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use protein::input::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension, id_from_name};
-use protein::{Error, Result};
+use protein::{Error, Result, atomic};
 use walkdir::WalkDir;
 
 const STRUCTURE_EXTENSIONS: [&str; 4] = ["pdb", "ent", "cif", "mmcif"];
@@ -34,6 +34,37 @@ impl InputFile {
             || self.is_alignment()
             || has_extension(&self.name, &LABEL_EXTENSIONS)
             || has_extension(&self.name, &OTHER_EXTENSIONS)
+    }
+}
+
+/// As [`atomic::check`], for inputs that may be folders. A file in one, with a name that would be
+/// read, may be an earlier output or the user's only copy of an input, so it is not replaced.
+pub fn check_output<'a>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf> + Clone,
+) -> Result<()> {
+    atomic::check(output, inputs.clone()).map_err(Error::new)?;
+    let Some(path) = output.canonicalize().ok().filter(|path| path.is_file()) else {
+        return Ok(());
+    };
+    let holds = |input: &&PathBuf| {
+        input
+            .canonicalize()
+            .is_ok_and(|input| path.starts_with(input))
+    };
+    let folder = inputs.into_iter().find(holds);
+    let file = InputFile {
+        name: output.display().to_string(),
+        path,
+        named: false,
+    };
+    match folder {
+        Some(folder) if file.is_meant() => Err(Error::new(format!(
+            "{} is an input, since it lies in {}; delete it, or choose another name for the output",
+            file.name,
+            folder.display()
+        ))),
+        _ => Ok(()),
     }
 }
 
@@ -92,16 +123,34 @@ pub fn list(inputs: &[PathBuf], excluded: &[&Path]) -> Result<Vec<InputFile>> {
     Ok(files)
 }
 
-/// An alignment that lies in a folder is not needed if its PSSM is there too.
+/// An alignment that lies in a folder is not needed if its PSSM lies beside it.
 fn drop_superseded(files: &mut Vec<InputFile>) {
     let is_candidate = |file: &InputFile| !file.named && file.is_alignment();
     if files.iter().any(is_candidate) {
         let pssms = files
             .iter()
             .filter(|file| has_extension(&file.name, &["pssm"]));
-        let ids: HashSet<String> = pssms
-            .map(|file| id_from_name(&file.name).to_owned())
-            .collect();
-        files.retain(|file| !(is_candidate(file) && ids.contains(id_from_name(&file.name))));
+        let place = |file: &InputFile| file.path.with_file_name(id_from_name(&file.name));
+        let places: HashSet<PathBuf> = pssms.map(place).collect();
+        files.retain(|file| !(is_candidate(file) && places.contains(&place(file))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_pssm_beside_an_alignment_supersedes_it() {
+        let mut files = ["a/query.pssm", "a/query.a3m", "b/query.a3m"]
+            .map(|name| InputFile {
+                path: name.into(),
+                name: name.into(),
+                named: false,
+            })
+            .into();
+        drop_superseded(&mut files);
+        let names: Vec<_> = files.iter().map(|file| &file.name).collect();
+        assert_eq!(names, ["a/query.pssm", "b/query.a3m"]);
     }
 }

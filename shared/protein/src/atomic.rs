@@ -1,8 +1,9 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -12,6 +13,42 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(bytes)?;
     file.commit()
+}
+
+/// Fails before the work, not after it, on an output that is an input or cannot be written.
+pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
+    let existing = fs::metadata(output).ok();
+    // Opening a pipe twice would end its reader early.
+    if output == "-"
+        || existing
+            .as_ref()
+            .is_some_and(|file| !file.is_file() && !file.is_dir())
+    {
+        return Ok(());
+    }
+    if let Some(file) = existing.filter(Metadata::is_file)
+        && (inputs.into_iter()).any(|input| is_same(fs::metadata(input), &file))
+    {
+        return Err(io::Error::other(format!(
+            "{} is an input, and would be overwritten; choose another name for the output",
+            output.display()
+        )));
+    }
+    AtomicFile::create(output).map(drop)
+}
+
+fn is_same(one: io::Result<Metadata>, other: &Metadata) -> bool {
+    one.is_ok_and(|one| (one.dev(), one.ino()) == (other.dev(), other.ino()))
+}
+
+/// The stream, if this is where stdout or stderr goes: a rename would lose what it holds already.
+fn standard_stream(file: &Metadata) -> Option<File> {
+    let streams = [
+        io::stdout().as_fd().try_clone_to_owned(),
+        io::stderr().as_fd().try_clone_to_owned(),
+    ];
+    let mut streams = streams.into_iter().flatten().map(File::from);
+    streams.find(|stream| is_same(stream.metadata(), file))
 }
 
 /// A buffered file, written under a temporary name beside its path.
@@ -29,7 +66,16 @@ impl AtomicFile {
     /// Gives the file ordinary permissions, or those of the file that it replaces.
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).map(|metadata| metadata.permissions().mode() & 0o777);
-        Self::with_mode(path, existing.unwrap_or(0o666)).map_err(|error| named(path, error))
+        let created = Self::with_mode(path, *existing.as_ref().unwrap_or(&0o666));
+        let created = created.map_err(|error| named(path, error))?;
+        if let (Ok(mode), Some(_)) = (existing, &created.temporary) {
+            // The umask has cleared bits that the old file had. Some file systems have no modes.
+            let _ = created
+                .file
+                .get_ref()
+                .set_permissions(Permissions::from_mode(mode));
+        }
+        Ok(created)
     }
 
     /// For a secret: only its owner can ever read it.
@@ -38,8 +84,12 @@ impl AtomicFile {
     }
 
     fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
-        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-            let file = BufWriter::new(File::create(path)?);
+        let direct = match fs::metadata(path) {
+            Ok(existing) if existing.is_file() => standard_stream(&existing),
+            Ok(_) => Some(File::create(path)?),
+            Err(_) => None,
+        };
+        if let Some(file) = direct.map(BufWriter::new) {
             return Ok(Self {
                 path: path.to_owned(),
                 file,
@@ -156,6 +206,17 @@ mod tests {
             .commit()
             .unwrap();
         assert_eq!((mode("atomic"), mode("secret")), (mode("plain"), 0o600));
+    }
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::set_permissions(&file, Permissions::from_mode(0o666)).unwrap();
+        write(file.path(), b"new").unwrap();
+        assert_eq!(
+            fs::metadata(&file).unwrap().permissions().mode() & 0o777,
+            0o666
+        );
     }
 
     #[test]

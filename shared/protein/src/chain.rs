@@ -82,6 +82,12 @@ impl Chain {
         self.labels.as_ref()
     }
 
+    /// Whether any residue has a label.
+    pub fn is_labelled(&self) -> bool {
+        self.labels()
+            .is_some_and(|labels| labels.states().any(|state| state.is_some()))
+    }
+
     pub fn pssm(&self) -> Option<ArrayView2<'_, i8>> {
         self.pssm.as_ref().map(|pssm| pssm.view())
     }

@@ -49,11 +49,7 @@ impl Model {
     ) -> Result<Overlap, Error> {
         let training = self.training_chains()?;
         let known: Vec<&str> = training.iter().map(|chain| chain.seq.as_str()).collect();
-        let is_scored = |chain: &&Chain| {
-            chain
-                .labels()
-                .is_some_and(|labels| labels.counts() != [0; 3])
-        };
+        let is_scored = |chain: &&Chain| chain.is_labelled();
         let found = relatives(&sequences(chains.iter().filter(is_scored)), &known, mmseqs)?;
         let scored = || evaluation.per_chain.iter().zip(&found);
         let divide = |furthest: Kinship| {
