@@ -42,8 +42,8 @@ def odd_sequences(sequences: list[str]) -> list[str]:
 
 
 def run_psrsm(program: Path, folder: str, sequences: list[str]) -> tuple[Vectors, float]:
-    text = "\n".join(sequences).encode()
-    done = subprocess.run([program, folder], input=text, capture_output=True, check=False)
+    command, text = [str(program.resolve()), folder], "\n".join(sequences).encode()
+    done = subprocess.run(command, input=text, capture_output=True, check=False)
     if done.returncode:
         sys.exit(done.stderr.decode())
     vectors = np.frombuffer(done.stdout, np.float32)
