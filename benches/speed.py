@@ -43,7 +43,7 @@ def measure(data: Path, folder: Path, size: int, with_libsvm: bool) -> None:
                 fit.predict_seconds,
             ),
         ]
-        if with_libsvm and peer.name == "oneDAL":
+        if size <= 50_000 and peer.name == "oneDAL":
             works.append(
                 ("train, AVX2", seconds(*train, cores=peer.cores, isa="avx2"), fit.seconds)
             )
@@ -63,12 +63,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds chains/train.jsonl.gz and valid.jsonl.gz")
     parser.add_argument("--sizes", type=int, nargs="+", default=[50_000, 160_000])
+    parser.add_argument("--no-libsvm", action="store_true", help="saves three minutes")
     args = parser.parse_args()
     header("Work", "Residues", "Cores", "psrsm", "Peer", "Ratio", "Q3, psrsm / peer")
     with tempfile.TemporaryDirectory() as folder:
         for size in args.sizes:
             # LIBSVM would take over half an hour on the larger size.
-            measure(args.data, Path(folder), size, with_libsvm=size <= 50_000)
+            measure(
+                args.data, Path(folder), size, with_libsvm=size <= 50_000 and not args.no_libsvm
+            )
 
 
 if __name__ == "__main__":
