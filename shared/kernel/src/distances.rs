@@ -41,20 +41,40 @@ impl Distances {
                     V::prefetch(next.wrapping_add(size_of::<Line>() / 2));
                     ahead += TILE / COLUMNS;
                 }
-                for lane in (0..TILE).step_by(2 * V::LANES) {
-                    let distances = in_registers::<V, COLUMNS>(
-                        self.layout,
-                        rows.as_ptr().cast::<u32>().add(lane),
-                        columns.as_ptr().cast::<u32>().add(group * COLUMNS),
-                    );
-                    for (line, halves) in lines.iter_mut().zip(distances) {
-                        halves[0].store(line.0.as_mut_ptr().add(lane));
-                        halves[1].store(line.0.as_mut_ptr().add(lane + V::LANES));
-                    }
+                let (layout, first) = (self.layout, group * COLUMNS);
+                // A round has few columns, so a last half group is worth its own loop.
+                if COLUMNS > 4 && count - first <= 4 {
+                    fill::<V, 4>(layout, rows, columns, first, lines);
+                } else {
+                    fill::<V, COLUMNS>(layout, rows, columns, first, lines);
                 }
             }
         }
         &self.lines[..count]
+    }
+}
+
+/// Writes a line for each of `COLUMNS` columns from `first` on.
+#[inline(always)]
+unsafe fn fill<V: Vector, const COLUMNS: usize>(
+    layout: Layout,
+    rows: &[Line],
+    columns: &[Line],
+    first: usize,
+    lines: &mut [Line],
+) {
+    for lane in (0..TILE).step_by(2 * V::LANES) {
+        unsafe {
+            let distances = in_registers::<V, COLUMNS>(
+                layout,
+                rows.as_ptr().cast::<u32>().add(lane),
+                columns.as_ptr().cast::<u32>().add(first),
+            );
+            for (line, halves) in lines.iter_mut().zip(distances) {
+                halves[0].store(line.0.as_mut_ptr().add(lane));
+                halves[1].store(line.0.as_mut_ptr().add(lane + V::LANES));
+            }
+        }
     }
 }
 

@@ -71,14 +71,18 @@ impl Dual {
 
     /// Each coefficient that differs from what it was, and by how much, in row order.
     pub fn changes_since(&self, moment: Moment) -> Vec<(u32, f64)> {
-        let mut entries = self.journal[moment.0..].to_vec();
-        entries.sort_by_key(|&(row, _)| row);
-        entries.dedup_by_key(|&mut (row, _)| row);
-        entries.retain_mut(|(row, value)| {
-            *value = self.coefficient(*row) - *value;
-            *value != 0.0
-        });
-        entries
+        let mut earlier = self.coefficients.clone();
+        for &(row, coefficient) in self.journal[moment.0..].iter().rev() {
+            earlier[row as usize] = coefficient;
+        }
+        let mut changes = vec![(0, 0.0); self.entries_since(moment).min(earlier.len()) + 1];
+        let mut count = 0;
+        for ((row, now), earlier) in (0..).zip(&self.coefficients).zip(earlier) {
+            changes[count] = (row, now - earlier);
+            count += usize::from(*now != earlier);
+        }
+        changes.truncate(count);
+        changes
     }
 
     /// Drops the journal. No earlier moment may be used again.

@@ -128,7 +128,8 @@ impl<'a> Solver<'a> {
                 }
             }
         }
-        self.panel = None;
+        // Waiting pairs give up their memory, unless it is too little to matter.
+        self.panel.take_if(|_| self.active.len() > 50_000);
         Ok(None)
     }
 
