@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use base::atomic::AtomicFile;
 use corpus::Mmseqs;
 use ensemble::Model;
-use protein::atomic::AtomicFile;
 
 use crate::output;
 use crate::progress::Progress;
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
     let chains = model.read_labelled(&args.corpora)?;
     // Created now, so that a bad path fails before the work.
     let report = args.report.as_deref().map(|path| -> Result<_> {
-        protein::atomic::check(path, args.corpora.iter().chain([&args.model]))?;
+        base::atomic::check(path, args.corpora.iter().chain([&args.model]))?;
         Ok(AtomicFile::create(path)?)
     });
     let report = report.transpose()?;
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(mut file) = report {
         let names = args.corpora.iter().filter_map(|path| path.file_name());
         let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
-        file.write_all(picture::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
+        file.write_all(render::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
         file.commit()?;
     }
     if args.json {

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use base::atomic::AtomicFile;
 use ensemble::Model;
-use protein::atomic::AtomicFile;
 
 use crate::output;
 
@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
 
     let create = |extension| -> Result<_> {
         let path = args.output.with_added_extension(extension);
-        protein::atomic::check(&path, args.test.iter().chain([&args.model]))?;
+        base::atomic::check(&path, args.test.iter().chain([&args.model]))?;
         Ok(AtomicFile::create(&path)?)
     };
     let mut files = vec![create("model")?, create("train")?];

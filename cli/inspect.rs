@@ -21,12 +21,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    if class::Model::is_at(&args.model) {
+    if gasvm::Model::is_at(&args.model) {
         anyhow::ensure!(
             !args.recipe,
             "a class model has no recipe; --json gives its settings"
         );
-        return crate::output::print(&class::Model::open(&args.model)?.describe(), args.json);
+        return crate::output::print(&gasvm::Model::open(&args.model)?.describe(), args.json);
     }
     let model = Model::open(&args.model)?;
     let description = model.describe();

@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use base::atomic::AtomicFile;
 use corpus::OutputFolder;
 use corpus::queries::{self, Queries};
 use ensemble::Model;
-use picture::{Format, Writer};
-use protein::atomic::AtomicFile;
 use protein::{Chain, Prediction, prediction};
+use render::{Format, Writer};
 use worker::serve::{Client, Token};
 
 use crate::progress::{self, Progress};
@@ -63,7 +63,7 @@ struct Remote {
 
 pub struct Predictor {
     source: Source,
-    class: Option<class::Model>,
+    class: Option<gasvm::Model>,
 }
 
 enum Source {
@@ -117,7 +117,7 @@ pub fn run(args: Args) -> Result<()> {
     model.class = args
         .class_model
         .as_deref()
-        .map(class::Model::open)
+        .map(gasvm::Model::open)
         .transpose()?;
     let output = args.output.as_deref().filter(|path| *path != "-");
     let format = (args.format)

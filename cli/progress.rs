@@ -85,7 +85,7 @@ impl Progress {
     }
 }
 
-impl svm::Monitor for Progress {
+impl base::Monitor for Progress {
     fn progress(&self, fraction: f64) {
         self.extrapolate(
             fraction,

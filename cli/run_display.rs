@@ -27,7 +27,7 @@ impl Observer for RunDisplay {
             shown.get_or_insert_with(|| (status.phase.clone(), Progress::new(&status.phase)));
         if status.tasks.done == status.tasks.total {
             // A step of the coordinator's own.
-            return svm::Monitor::progress(progress, fraction);
+            return base::Monitor::progress(progress, fraction);
         }
         let detail = format!(
             "{}/{} tasks, {}",

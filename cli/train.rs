@@ -45,7 +45,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return Ok(writeln!(io::stdout(), "{text}")?);
     }
     if recipe_file.is_file() {
-        protein::atomic::check(&args.output, [&recipe_file])?;
+        base::atomic::check(&args.output, [&recipe_file])?;
     }
     let model = args.output.clone();
     coordinator::coordinate(options, signals::stop(), move |run| {

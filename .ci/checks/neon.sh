@@ -15,7 +15,7 @@ arm() {
     cargo "$1" --locked --quiet --target "$target" --target-dir target/arm "${@:2}"
 }
 
-arm test -p psrsm-kernel --lib
+arm test -p psrsm-simd --lib
 arm test -p psrsm-svm --lib -- the_bytes_are_pinned
 
 if [ "${1:-}" = --model ]; then

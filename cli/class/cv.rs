@@ -18,8 +18,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let (table, settings) = args.job.start(None)?;
-    let validation = class::cross_validate(&table, &settings, &Progress::new("searching"))?;
+    let validation = gasvm::cross_validate(&table, &settings, &Progress::new("searching"))?;
     // A closed pipe must not cost the report, nor a failed report the figures.
-    let reported = (args.job).report(|name| picture::validation_report(&validation, name));
+    let reported = (args.job).report(|name| render::validation_report(&validation, name));
     reported.and(output::print(&validation, args.job.json))
 }

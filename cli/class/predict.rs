@@ -2,8 +2,8 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use class::{Model, Structure};
-use protein::atomic::AtomicFile;
+use base::atomic::AtomicFile;
+use gasvm::{Model, Structure};
 
 use crate::predict::{Predictor, predict};
 use crate::sources;
@@ -73,7 +73,7 @@ fn given(args: &Args) -> protein::Result<Vec<Structure>> {
     let typed =
         typed.map(|(number, text)| Structure::parse(format!("ss{number}"), text.as_bytes()));
     let mut structures = typed.collect::<Result<Vec<_>, _>>()?;
-    structures.extend(class::read_structures(&args.inputs)?);
+    structures.extend(gasvm::read_structures(&args.inputs)?);
     Ok(structures)
 }
 

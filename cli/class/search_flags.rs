@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use class::{Settings, Table};
+use base::atomic;
+use gasvm::{Settings, Table};
 use protein::Class;
-use protein::atomic;
 
 use crate::worker::thread_count;
 

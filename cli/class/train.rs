@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use class::Model;
+use gasvm::Model;
 
 use super::search_flags::Job;
 use crate::output;
@@ -23,6 +23,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let (table, settings) = args.job.start(Some(&args.output))?;
     let model = Model::train(&table, &settings, &args.output, &Progress::new("searching"))?;
     let description = model.describe();
-    (args.job).report(|name| picture::search_report(description.outline, name))?;
+    (args.job).report(|name| render::search_report(description.outline, name))?;
     output::print(&description, args.job.json)
 }

@@ -50,7 +50,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    protein::atomic::check(&args.output, args.corpora.iter().chain(&args.against))?;
+    base::atomic::check(&args.output, args.corpora.iter().chain(&args.against))?;
     let filter = Filter {
         min_length: args.min_length,
         max_length: args.max_length,

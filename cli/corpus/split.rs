@@ -40,8 +40,8 @@ pub fn run(args: Args) -> Result<()> {
         path::absolute(&args.train)? != path::absolute(&args.test)?,
         "--train and --test name the same file"
     );
-    protein::atomic::check(&args.train, &args.corpora)?;
-    protein::atomic::check(&args.test, &args.corpora)?;
+    base::atomic::check(&args.train, &args.corpora)?;
+    base::atomic::check(&args.test, &args.corpora)?;
     let chains: Vec<_> = super::read(&args.corpora).collect::<Result<_, _>>()?;
     info!("searching for homologues among {} chains", chains.len());
     let Split {

@@ -72,7 +72,7 @@ impl Board {
     }
 }
 
-impl svm::Monitor for Board {
+impl base::Monitor for Board {
     fn progress(&self, fraction: f64) {
         if self.is_due() {
             self.status().progress = Some(fraction);

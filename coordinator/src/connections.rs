@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ensemble::Digest;
+use base::Digest;
 use proto::training::order;
 use tonic::Status;
 

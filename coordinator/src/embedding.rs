@@ -4,15 +4,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use base::Monitor;
 use ensemble::{Draft, Projection, Vectors};
 use esm::Shape;
+use pipeline::Task;
 use protein::Chain;
-use svm::Monitor;
-use task::Task;
 
 use crate::Run;
 use crate::plan::Planned;
-use crate::results::Results;
+use base::Store;
 
 /// One for each distinct sequence, largest first.
 pub fn tasks<'a>(
@@ -41,7 +41,7 @@ pub fn project(
     draft: &mut Draft,
     others: &[Chain],
     vectors: &Vectors,
-    results: &Results,
+    results: &Store,
     monitor: &dyn Monitor,
 ) -> Result<Vec<u8>> {
     let stored = |key| (results.get(key).map(|s| s.result)).map_err(|error| format!("{error:#}"));

@@ -31,7 +31,7 @@ pub struct Estimate {
 }
 
 impl Planned {
-    pub fn data(&self) -> Option<ensemble::Digest> {
+    pub fn data(&self) -> Option<base::Digest> {
         self.task.inputs().first().copied()
     }
 

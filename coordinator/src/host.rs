@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
-use ensemble::Digest;
+use base::Digest;
 use futures_util::FutureExt;
 use futures_util::future::FusedFuture;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -30,7 +30,7 @@ use crate::{LocalWorkers, Network, Observer, Run};
 const WIND_DOWN: Duration = Duration::from_secs(2);
 /// The same for workers that fetch the model.
 const MODEL_TRANSFER: Duration = Duration::from_secs(300);
-/// Results that are checked at once; each needs memory in proportion to its bin.
+/// Store that are checked at once; each needs memory in proportion to its bin.
 const CHECKS: usize = 4;
 
 pub struct Options {

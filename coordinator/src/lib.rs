@@ -14,7 +14,6 @@ mod host;
 mod local;
 mod metrics;
 mod plan;
-mod results;
 mod run;
 mod run_dir;
 mod scheduler;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use base::Digest;
+use base::Monitor;
 use bytes::Bytes;
-use ensemble::{Blueprint, Digest, Draft, Planner, Recipe};
+use ensemble::{Blueprint, Draft, Planner, Recipe};
+use pipeline::Task;
 use protein::{Chain, corpus};
-use svm::Monitor;
-use task::Task;
 
-use crate::results::Results;
+use base::Store;
 
 /// All that decides a model's bytes.
 pub struct Training {
@@ -113,9 +114,9 @@ impl Plan {
             .context("the plan lacks a table")
     }
 
-    pub fn assemble(&self, results: &Results, model: &Path, monitor: &dyn Monitor) -> Result<()> {
+    pub fn assemble(&self, results: &Store, model: &Path, monitor: &dyn Monitor) -> Result<()> {
         let inputs = |key| self.table(key).or_else(|_| Ok(results.get(key)?.result));
-        task::assemble(&self.blueprint, &inputs, model, monitor)
+        pipeline::assemble(&self.blueprint, &inputs, model, monitor)
     }
 
     /// The same bins under a recipe that differs only in C, gamma, r and t.

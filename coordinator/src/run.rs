@@ -5,8 +5,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use anyhow::Result;
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use tokio::runtime::Handle;
 
 use crate::LocalWorkers;
@@ -62,7 +62,7 @@ impl Run {
     pub(crate) fn work<T>(
         &mut self,
         phase: &str,
-        step: impl FnOnce(&dyn svm::Monitor) -> Result<T>,
+        step: impl FnOnce(&dyn base::Monitor) -> Result<T>,
     ) -> Result<T> {
         let product = self.overhead(phase, step)?;
         let timing = self
@@ -78,7 +78,7 @@ impl Run {
     pub(crate) fn overhead<T>(
         &mut self,
         phase: &str,
-        step: impl FnOnce(&dyn svm::Monitor) -> Result<T>,
+        step: impl FnOnce(&dyn base::Monitor) -> Result<T>,
     ) -> Result<T> {
         let began = self.enter(phase);
         self.board.publish_if_due();

@@ -8,10 +8,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use protein::atomic::AtomicFile;
+use base::atomic::AtomicFile;
 use serde::Serialize;
 
-use crate::results::Results;
+use base::Store;
 
 /// A killed holder takes a moment to let go, and `status` holds the lock for an instant.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -54,8 +54,8 @@ impl RunDir {
         self.0.join("timings.json")
     }
 
-    pub fn results(&self) -> Results {
-        Results::new(self.0.join("results"))
+    pub fn results(&self) -> Store {
+        Store::new(self.0.join("results"))
     }
 
     fn lock_file(&self) -> PathBuf {

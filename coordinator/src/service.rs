@@ -6,8 +6,8 @@ use std::sync::{Arc, RwLock, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use proto::training::coordinator_server::{Coordinator, CoordinatorServer};
@@ -24,8 +24,8 @@ use tonic::{Request, Response, Status, Streaming};
 
 use crate::batch::Checked;
 use crate::board::Board;
-use crate::results::Results;
 use crate::scheduler::WorkerId;
+use base::Store;
 
 /// Also frees the sockets of workers that vanished.
 const PING_INTERVAL: Duration = Duration::from_secs(60);
@@ -73,11 +73,11 @@ pub enum Farewell {
 /// What tasks may ask for: bytes that the run offers, and the results of earlier tasks.
 pub struct Inputs {
     offered: RwLock<BTreeMap<Digest, Bytes>>,
-    pub results: Results,
+    pub results: Store,
 }
 
 impl Inputs {
-    pub fn new(results: Results) -> Self {
+    pub fn new(results: Store) -> Self {
         Self {
             offered: RwLock::default(),
             results,

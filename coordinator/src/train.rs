@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use protein::atomic;
+use base::atomic;
 
 use crate::plan::Plan;
 use crate::run_dir::RunDir;

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use base::Digest;
+use base::atomic;
 use bytes::Bytes;
-use ensemble::{Digest, Draft, Overrides, Planner, Recipe};
-use protein::{Chain, atomic, corpus};
+use ensemble::{Draft, Overrides, Planner, Recipe};
+use pipeline::{ScoreTask, Scores, Task};
+use protein::{Chain, corpus};
 use serde::Serialize;
-use task::{ScoreTask, Scores, Task};
 
 use crate::plan::{self, Plan, Planned, read_chains};
 use crate::{Run, Training};
@@ -103,9 +105,9 @@ pub fn tune(
     held_out: &HeldOut,
     output: &Path,
 ) -> Result<Ranking> {
-    protein::atomic::check(output, &training.corpora)?;
+    base::atomic::check(output, &training.corpora)?;
     if let HeldOut::Corpora(corpora) = held_out {
-        protein::atomic::check(output, corpora)?;
+        base::atomic::check(output, corpora)?;
     }
     let (mut draft, chains) = run.work("reading", |monitor| split(training, held_out, monitor))?;
     let channels = run.embed(&mut draft, &chains)?;
@@ -179,7 +181,7 @@ pub fn tune(
 fn split(
     training: &Training,
     held_out: &HeldOut,
-    monitor: &dyn svm::Monitor,
+    monitor: &dyn base::Monitor,
 ) -> Result<(Draft, Vec<Chain>)> {
     let new_planner = || Planner::new(training.recipe.clone(), training.seed);
     // `probe` only finds out, before hours of training, whether a chain can be scored.

@@ -1,7 +1,7 @@
 //! The messages of a run, generated from `psrsm/training.proto`.
 
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use futures_util::{Stream, StreamExt};
 use tonic::Status;
 

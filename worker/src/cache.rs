@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use tokio::sync::OnceCell;
 
 /// Tasks that need the same input share one slot, and so one download.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use futures_util::future::try_join_all;
 use futures_util::stream;
 use proto::training::coordinator_client::CoordinatorClient;
@@ -169,7 +169,7 @@ impl<'a> Connection<'a> {
                 self.deliver(finished);
             }
             Err(error) => {
-                let (cause, permanent) = (format!("{error:#}"), task::is_permanent(&error));
+                let (cause, permanent) = (format!("{error:#}"), pipeline::is_permanent(&error));
                 self.report(report::Kind::Failure(Failure {
                     task: Some(key.into()),
                     cause,

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
+use pipeline::Task;
 use proto::training::{Attempt, Label};
-use task::Task;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -73,7 +73,7 @@ struct Control {
     cancelled: AtomicBool,
 }
 
-impl svm::Monitor for Control {
+impl base::Monitor for Control {
     fn progress(&self, fraction: f64) {
         self.progress.store(fraction.to_bits(), Relaxed);
     }

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use base::Digest;
+use base::Monitor;
+use base::atomic::AtomicFile;
+use base::container::{Container, Format, Section, Writer};
 use bytes::Bytes;
-use ensemble::container::{Container, Format, Section, Writer};
-use ensemble::{Blueprint, Digest, Planner, Recipe, Vectors};
+use ensemble::{Blueprint, Planner, Recipe, Vectors};
 use protein::Chain;
-use protein::atomic::AtomicFile;
 use serde::{Deserialize, Serialize};
-use svm::Monitor;
 
 use crate::plan::{self, Plan, Planned, read_chains};
-use crate::results::Results;
 use crate::{Training, embedding};
+use base::Store;
 
 const FORMAT: Format = Format {
     magic: *b"PSRSMPLN",
@@ -120,7 +121,7 @@ impl Job {
     }
 
     /// Needs every element's results.
-    pub fn into_plan(self, results: &Results, monitor: &dyn Monitor) -> Result<Plan> {
+    pub fn into_plan(self, results: &Store, monitor: &dyn Monitor) -> Result<Plan> {
         match self {
             Self::Members(plan) => Ok(plan),
             Self::Embedding(job) => {
@@ -167,7 +168,7 @@ impl Job {
 }
 
 impl Element {
-    pub fn is_done(&self, results: &Results) -> bool {
+    pub fn is_done(&self, results: &Store) -> bool {
         self.tasks
             .iter()
             .all(|task| results.find(task.task.key()).is_some())

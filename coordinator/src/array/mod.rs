@@ -7,15 +7,15 @@ use std::path::Path;
 use std::{fs, process};
 
 use anyhow::{Context, Result, ensure};
+use base::Digest;
+use base::Monitor;
 use bytes::Bytes;
-use ensemble::Digest;
 use serde::Serialize;
-use svm::Monitor;
 
 use crate::Training;
 use crate::plan::Planned;
-use crate::results::Results;
 use crate::run_dir::RunDir;
+use base::Store;
 
 pub(crate) use job::{Element, Job};
 
@@ -81,7 +81,7 @@ pub fn task(run_dir: &Path, number: usize, monitor: &dyn Monitor) -> Result<()> 
 fn compute(
     tasks: &[Planned],
     inputs: &BTreeMap<Digest, Bytes>,
-    results: &Results,
+    results: &Store,
     monitor: &dyn Monitor,
 ) -> Result<()> {
     let inputs = |key| inputs.get(&key).cloned().context("the plan lacks an input");
@@ -128,7 +128,7 @@ impl Monitor for Share<'_> {
 pub fn assemble(run_dir: &Path, model: &Path, monitor: &dyn Monitor) -> Result<()> {
     let dir = RunDir::existing(run_dir)?;
     ensure!(model != "-", "-o names a file, and cannot be -");
-    protein::atomic::check(model, [&dir.plan()])?;
+    base::atomic::check(model, [&dir.plan()])?;
     let job = Job::open(&dir.plan())?;
     let tasks = job.elements();
     let missing = missing(&tasks, &dir.results());
@@ -149,7 +149,7 @@ pub fn assemble(run_dir: &Path, model: &Path, monitor: &dyn Monitor) -> Result<(
     plan.assemble(&results, model, monitor)
 }
 
-fn missing(tasks: &[Element], results: &Results) -> Vec<usize> {
+fn missing(tasks: &[Element], results: &Store) -> Vec<usize> {
     (0..tasks.len())
         .filter(|&number| !tasks[number].is_done(results))
         .collect()

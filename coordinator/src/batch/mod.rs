@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use ensemble::Digest;
+use base::Digest;
+use base::Monitor;
 use proto::training::{self, Hello, Key, Start, Widen, order, report};
-use svm::Monitor;
 
 use crate::board::REFRESH;
 use crate::plan::Planned;

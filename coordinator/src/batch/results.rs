@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use base::Digest;
 use bytes::Bytes;
-use ensemble::Digest;
 use proto::training::Label;
 use tokio::sync::oneshot;
 
@@ -18,7 +18,7 @@ pub struct Checked {
     label: Label,
     seconds: f64,
     /// An error is the disk's, not the worker's.
-    verdict: Result<Verdict>,
+    verdict: std::io::Result<Verdict>,
 }
 
 enum Verdict {

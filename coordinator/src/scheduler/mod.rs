@@ -11,7 +11,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use ensemble::Digest;
+use base::Digest;
 
 /// A task that failed this often, and on every worker that it fits, ends the run.
 const FAILURES: usize = 3;

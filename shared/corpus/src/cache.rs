@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use protein::atomic::AtomicFile;
+use base::atomic::AtomicFile;
 use protein::{Error, Result};
 
 /// Raised when an entry's meaning changes.

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use base::atomic;
 use protein::input::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension, id_from_name};
-use protein::{Error, Result, atomic};
+use protein::{Error, Result};
 use walkdir::WalkDir;
 
 const STRUCTURE_EXTENSIONS: [&str; 4] = ["pdb", "ent", "cif", "mmcif"];

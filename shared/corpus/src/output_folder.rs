@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use protein::atomic::AtomicFile;
+use base::atomic::AtomicFile;
 use protein::{Error, Result};
 
 const MAX_STEM_BYTES: usize = 150;

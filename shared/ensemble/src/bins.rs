@@ -7,7 +7,7 @@ use std::{fmt, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Partition, Recipe, STATES, random::Random};
+use crate::{Digest, Error, Partition, Random, Recipe, STATES};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bin {

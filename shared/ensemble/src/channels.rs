@@ -74,7 +74,7 @@ impl Encoder {
     }
 
     /// Length x channels.
-    pub fn encode(&self, chain: &Chain, monitor: &dyn svm::Monitor) -> Result<Vec<u8>, Error> {
+    pub fn encode(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Vec<u8>, Error> {
         match self {
             Self::Pssm(levels) => {
                 let level = |&score: &i8| levels[usize::from(score as u8)];

@@ -36,7 +36,7 @@ impl Draft {
         &mut self,
         vectors: &Vectors,
         stored: Stored,
-        monitor: &dyn svm::Monitor,
+        monitor: &dyn base::Monitor,
     ) -> Result<&Projection, Error> {
         let settings = self
             .recipe

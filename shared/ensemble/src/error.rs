@@ -1,10 +1,6 @@
 //! What can go wrong between a recipe and a prediction.
 
-use std::{
-    fmt::Display,
-    io,
-    path::{Path, PathBuf},
-};
+use std::{fmt::Display, io, path::Path};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -19,8 +15,8 @@ pub enum Error {
     Table(String),
     #[error("bad task: {0}")]
     Task(String),
-    #[error("{}: {cause}", path.display())]
-    Model { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Model(#[from] base::container::Error),
     /// Its message names the file.
     #[error(transparent)]
     Write(#[from] io::Error),
@@ -34,10 +30,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn model(path: &Path, cause: impl Display) -> Self {
-        Self::Model {
-            path: path.to_owned(),
-            cause: cause.to_string(),
-        }
+        base::container::Error::new(path, cause).into()
     }
 }
 
@@ -59,8 +52,8 @@ impl From<esm::Error> for Error {
     }
 }
 
-impl From<kernel::Error> for Error {
-    fn from(error: kernel::Error) -> Self {
+impl From<simd::Error> for Error {
+    fn from(error: simd::Error) -> Self {
         Self::Svm(error.into())
     }
 }

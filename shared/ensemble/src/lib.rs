@@ -15,8 +15,6 @@
 mod bins;
 mod blueprint;
 mod channels;
-pub mod container;
-mod digest;
 mod draft;
 mod error;
 mod evaluation;
@@ -25,7 +23,6 @@ mod language;
 mod model;
 mod planner;
 mod predict;
-mod random;
 mod recipe;
 mod stage;
 mod subspace;
@@ -33,9 +30,9 @@ mod table;
 mod task;
 mod vote;
 
+use base::{Digest, Random, container};
 pub use bins::{Bin, Merge};
 pub use blueprint::{Blueprint, CorpusSummary, Outline, TrainingChain};
-pub use digest::Digest;
 pub use draft::Draft;
 pub use error::Error;
 pub use evaluation::{
@@ -46,7 +43,6 @@ pub use language::{EmbedTask, EsmSettings, Projection, Stored, Vectors};
 pub use model::{Description, MemberSummary, Model, assemble};
 pub use planner::Planner;
 pub use predict::{Query, batches};
-pub use random::Random;
 pub use recipe::{Bounds, Overrides, Partition, Recipe, SecondStage, SvmSettings};
 pub use table::Table;
 pub use task::{Member, MemberTask};

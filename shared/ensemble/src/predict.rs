@@ -42,7 +42,7 @@ impl Model {
     }
 
     /// Under a language model this is nearly all of the work, on the current rayon pool.
-    pub fn query(&self, chain: &Chain, monitor: &dyn svm::Monitor) -> Result<Query, Error> {
+    pub fn query(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Query, Error> {
         Ok(Query {
             values: self.encoder.encode(chain, monitor)?,
             residues: chain.len(),
@@ -56,7 +56,7 @@ impl Model {
         &self,
         bin: usize,
         slices: &[(&Query, Range<usize>)],
-        monitor: &dyn svm::Monitor,
+        monitor: &dyn base::Monitor,
     ) -> Result<Vec<Votes>, Error> {
         let spans: Vec<_> = (slices.iter())
             .map(|(query, residues)| Span {

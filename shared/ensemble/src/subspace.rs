@@ -1,6 +1,6 @@
 //! Balanced semi-random subspaces: which features of the window each member reads.
 
-use crate::{Recipe, random::Random};
+use crate::{Random, Recipe};
 
 /// One sorted list of features per member. Each has the whole centre and half of the rest from
 /// each side; the right side takes the odd one.

@@ -32,7 +32,7 @@ impl MemberTask {
     }
 
     /// Runs on the current rayon pool.
-    pub fn train(&self, table: &Table, monitor: &dyn svm::Monitor) -> Result<Member, Error> {
+    pub fn train(&self, table: &Table, monitor: &dyn base::Monitor) -> Result<Member, Error> {
         let (rows, params) = (self.rows(table)?, self.svm.into());
         Ok(svm::train(&rows, table.labels(), STATES, &params, monitor)?)
     }

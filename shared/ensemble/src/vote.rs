@@ -34,7 +34,7 @@ impl Ensemble {
         &self,
         subspaces: &[Vec<usize>],
         spans: &[Span],
-        monitor: &dyn svm::Monitor,
+        monitor: &dyn base::Monitor,
     ) -> Result<Vec<Votes>, Error> {
         let (values, starts) = self.windows(spans);
         let decisions = (self.members.par_iter().zip(subspaces))

@@ -188,7 +188,7 @@ fn a_forged_model_is_refused_or_used_but_never_panics() {
                 false => random.random(),
             };
         }
-        bytes.extend(ensemble::Digest::of(&bytes).0);
+        bytes.extend(base::Digest::of(&bytes).0);
         let outcome = Model::from_bytes("forged", bytes.into()).and_then(|model| {
             assert!(!model.describe().to_string().is_empty());
             model.training_chains()?;

@@ -1,7 +1,7 @@
 //! Self-attention with rotary positions.
 
-use kernel::Isa;
-use kernel::dense::{self, GROUP, LANES, Lanes, Strided};
+use simd::Isa;
+use simd::dense::{self, GROUP, LANES, Lanes, Strided};
 
 /// The cosine and sine of each frequency at a tile's positions.
 pub(crate) struct Rotation(Vec<(Lanes, Lanes)>);

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use kernel::Isa;
-use kernel::dense::Linear;
 use memmap2::Mmap;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
+use simd::Isa;
+use simd::dense::Linear;
 
 use crate::pointwise::EPSILON;
 use crate::weights::{HEADER, Part, parts};

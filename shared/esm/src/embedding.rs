@@ -4,8 +4,8 @@
 //! little-endian floats, then a row of steps for each residue. A few features are far larger than
 //! the rest, which is why each has a range of its own.
 
+use base::Monitor;
 use bytes::Bytes;
-use kernel::Monitor;
 
 use crate::windows::windows;
 use crate::{Error, Weights};

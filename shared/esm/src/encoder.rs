@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use kernel::dense::{LANES, Lanes, Linear, Rounded};
-use kernel::{Isa, Monitor};
+use base::Monitor;
 use rayon::prelude::*;
+use simd::Isa;
+use simd::dense::{LANES, Lanes, Linear, Rounded};
 
 use crate::attention::{Context, Rotation};
 use crate::pointwise::{activate, add, normalise};

@@ -19,5 +19,5 @@ pub enum Error {
     #[error("cancelled")]
     Cancelled,
     #[error(transparent)]
-    Kernel(#[from] kernel::Error),
+    Kernel(#[from] simd::Error),
 }

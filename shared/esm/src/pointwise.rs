@@ -2,8 +2,8 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use kernel::Isa;
-use kernel::dense::Lanes;
+use simd::Isa;
+use simd::dense::Lanes;
 
 use crate::weights::Norm;
 

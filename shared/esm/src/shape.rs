@@ -1,7 +1,7 @@
 //! A model's sizes, and what it costs to run.
 
-use kernel::dense::{GROUP, LANES};
 use serde::{Deserialize, Serialize};
+use simd::dense::{GROUP, LANES};
 
 use crate::Error;
 use crate::windows::{WINDOW, windows};

@@ -2,7 +2,7 @@
 //! to its workers.
 
 use bytes::Bytes;
-use kernel::dense::Linear;
+use simd::dense::Linear;
 
 use crate::{Error, Shape};
 

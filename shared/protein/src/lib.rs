@@ -1,7 +1,6 @@
 //! Chains, their states, the files that hold them, and the scores of a prediction.
 
 pub mod alignment;
-pub mod atomic;
 mod chain;
 mod class;
 pub mod corpus;

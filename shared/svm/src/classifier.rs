@@ -1,6 +1,6 @@
 use crate::error::require;
 use crate::{Error, Params, Rows};
-use kernel::{Isa, Kernel, Precision};
+use simd::{Isa, Kernel, Precision};
 
 /// A trained one-vs-one classifier. It names its support vectors by row and holds no features.
 #[derive(Debug, Clone, PartialEq)]

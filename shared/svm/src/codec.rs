@@ -13,7 +13,7 @@ use crate::classifier::class_pairs;
 use crate::error::require;
 use crate::train::MAX_CLASSES;
 use crate::{Classifier, Error, Pair, Params};
-use kernel::Precision;
+use simd::Precision;
 
 const FREE: u64 = 3;
 const CODES_PER_WORD: usize = 32;

@@ -5,7 +5,7 @@ use crate::error::require;
 use crate::solver::{Folds, LANES, Problem};
 use crate::train::check_labels;
 use crate::{Error, Params, Rows, precision, vote};
-use kernel::{Isa, Kernel, Precision};
+use simd::{Isa, Kernel, Precision};
 
 /// Each row's class according to a classifier that is trained on the rows of all other folds.
 ///

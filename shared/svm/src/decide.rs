@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::classifier::Classifier;
 use crate::error::require;
 use crate::{Error, Rows};
-use kernel::{Kernel, RowPanel};
+use simd::{Kernel, RowPanel};
 
 /// Support vectors that are packed at a time, and so stay in cache.
 const COLUMNS: usize = 2048;

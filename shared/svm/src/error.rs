@@ -4,7 +4,7 @@ pub enum Error {
     #[error("{0}")]
     Input(String),
     #[error(transparent)]
-    Kernel(#[from] kernel::Error),
+    Kernel(#[from] simd::Error),
     #[error(
         "the solver did not converge: its gap is still {gap:.3e}, above the \
          tolerance of {tolerance:e}; lower C or raise the tolerance"

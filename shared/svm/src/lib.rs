@@ -22,8 +22,8 @@ pub use classifier::{Classifier, Pair, vote};
 pub use cross_validate::cross_validate;
 pub use error::Error;
 pub use estimate::{Estimate, estimate, work_per_second};
-pub use kernel::{Isa, Monitor, Rows};
 pub use libsvm::write_libsvm_rows;
+pub use simd::{Isa, Rows};
 pub use train::{Params, train};
 
 /// Rises whenever the same input would train to other bytes, so stored results can be told apart.

@@ -3,7 +3,7 @@
 use crate::error::require;
 use crate::solver::STOP_SHARE;
 use crate::{Error, Params};
-use kernel::{Kernel, Precision, TILE};
+use simd::{Kernel, Precision, TILE};
 
 /// The largest error in a sum of terms near 1, per root of their number.
 const SINGLE_NOISE: f64 = 5e-7;

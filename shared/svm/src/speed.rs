@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::{Isa, Rows};
-use kernel::{Kernel, Precision};
+use simd::{Kernel, Precision};
 
 /// Features in the rows that are timed, as in the paper's subspaces.
 pub const TIMED_WIDTH: usize = 160;

@@ -289,7 +289,7 @@ fn an_unreachable_tolerance_is_an_error() {
 #[test]
 fn progress_rises_to_one_and_a_monitor_can_cancel() {
     struct Watcher(Mutex<Vec<f64>>, usize);
-    impl Monitor for Watcher {
+    impl base::Monitor for Watcher {
         fn progress(&self, fraction: f64) {
             self.0.lock().unwrap().push(fraction);
         }

@@ -7,7 +7,8 @@ use crate::error::require;
 use crate::estimate::expected_kernel_values;
 use crate::solver::{Problem, Solver, take_turns};
 use crate::{Classifier, Error, Rows, precision};
-use kernel::{Isa, Kernel, Monitor, Precision};
+use base::Monitor;
+use simd::{Isa, Kernel, Precision};
 
 pub(crate) const MAX_CLASSES: usize = 32;
 

@@ -186,7 +186,7 @@ fn other_weights_are_refused_and_inspect_needs_none() {
     ];
     run_with(&sandbox, predict, &offline).fails_with("set PSRSM_WEIGHTS");
     let about = run_with(&sandbox, "inspect model --json", &offline).json();
-    assert_eq!(about["weights"], ensemble::Digest::of(&whole).to_string());
+    assert_eq!(about["weights"], base::Digest::of(&whole).to_string());
 
     let snapshot = "hub/models--tests--tiny/snapshots/abc";
     checkpoint::write(&sandbox, snapshot, 1);

@@ -1,10 +1,10 @@
 //! Workers that speak the protocol, and are wrong.
 
 use bytes::Bytes;
+use pipeline::Task;
 use proto::Access;
 use proto::training::coordinator_client::CoordinatorClient;
 use proto::training::{self, Delivery, Failure, Hello, Label, Order, Report, order, report};
-use task::Task;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};

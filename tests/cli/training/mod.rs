@@ -14,7 +14,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use ensemble::Digest;
+use base::Digest;
 use serde_json::Value;
 
 use crate::harness::{Outcome, Process, Sandbox, repository, wait_for};

@@ -26,7 +26,7 @@ pub struct Engine {
     pub metrics: Metrics,
     pub draining: CancellationToken,
     model: RwLock<Arc<Model>>,
-    class: RwLock<Option<Arc<class::Model>>>,
+    class: RwLock<Option<Arc<gasvm::Model>>>,
     slots: Arc<Semaphore>,
     decoders: Arc<Semaphore>,
     /// For short requests and for long ones, so that neither waits for the other.
@@ -56,7 +56,7 @@ pub struct Answer {
 
 impl Engine {
     /// Nothing is predicted until the queue runs.
-    pub fn new(model: Model, class: Option<class::Model>, limits: Limits) -> (Arc<Self>, Queue) {
+    pub fn new(model: Model, class: Option<gasvm::Model>, limits: Limits) -> (Arc<Self>, Queue) {
         let (metrics, (jobs, arrivals)) = (Metrics::new(), mpsc::channel());
         let queue = Queue::new(arrivals, metrics.work.clone());
         let engine = Self {
@@ -83,11 +83,11 @@ impl Engine {
         *self.model.write().expect("no holder panics") = Arc::new(model);
     }
 
-    pub fn class_model(&self) -> Option<Arc<class::Model>> {
+    pub fn class_model(&self) -> Option<Arc<gasvm::Model>> {
         self.class.read().expect("no holder panics").clone()
     }
 
-    pub fn replace_class_model(&self, model: class::Model) {
+    pub fn replace_class_model(&self, model: gasvm::Model) {
         *self.class.write().expect("no holder panics") = Some(Arc::new(model));
     }
 
@@ -170,7 +170,7 @@ impl Engine {
 
 struct Abandoned(CancellationToken);
 
-impl svm::Monitor for Abandoned {
+impl base::Monitor for Abandoned {
     fn cancelled(&self) -> bool {
         self.0.is_cancelled()
     }

@@ -10,10 +10,11 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use ensemble::{Description, Digest, Model};
+use base::Digest;
+use ensemble::{Description, Model};
 use futures_util::StreamExt;
-use picture::Format;
 use protein::{Chain, prediction};
+use render::Format;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -136,7 +137,7 @@ fn encode(answer: &Answer, format: Format, columns: Option<usize>) -> io::Result
 }
 
 fn write(answer: &Answer, format: Format) -> io::Result<String> {
-    let mut writer = picture::Writer::new(Vec::new(), format);
+    let mut writer = render::Writer::new(Vec::new(), format);
     (answer.chains.iter()).try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
     String::from_utf8(writer.finish()?).map_err(io::Error::other)
 }
@@ -152,7 +153,7 @@ fn illustrated(answer: &Answer, columns: usize) -> io::Result<String> {
     let files = Format::all().map(|format| Ok((format.name(), write(answer, format)?)));
     Ok(serde_json::to_string(&Illustrated {
         chains: chains().map(|(chain, p)| p.record(chain)).collect(),
-        pictures: (chains().map(|(chain, p)| picture::draw(chain, p, columns))).collect(),
+        pictures: (chains().map(|(chain, p)| render::draw(chain, p, columns))).collect(),
         files: files.collect::<io::Result<_>>()?,
     })?)
 }

@@ -55,7 +55,7 @@ pub struct Options {
 pub struct Server {
     socket: TcpSocket,
     tls: Option<TlsAcceptor>,
-    class: Option<(class::Model, ModelFile)>,
+    class: Option<(gasvm::Model, ModelFile)>,
     options: Options,
 }
 

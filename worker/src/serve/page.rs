@@ -9,7 +9,7 @@ const TEXT: &str = "text/plain; charset=utf-8";
 #[rustfmt::skip]
 const FILES: [(&str, &str, &str); 7] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/base.css", CSS, picture::STYLE),
+    ("/base.css", CSS, render::STYLE),
     ("/page.css", CSS, include_str!("page/page.css")),
     ("/page.js", "text/javascript; charset=utf-8", include_str!("page/page.js")),
     ("/example.pssm", TEXT, include_str!("page/example.pssm")),

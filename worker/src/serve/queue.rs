@@ -94,7 +94,7 @@ pub struct Queue {
 /// The jobs that share a call to the members, each with its part.
 struct Round(Vec<(Job, Vec<Slice>)>);
 
-impl svm::Monitor for Round {
+impl base::Monitor for Round {
     fn cancelled(&self) -> bool {
         self.0.iter().all(|(job, _)| job.reply.is_closed())
     }

@@ -9,7 +9,8 @@ use std::{
 };
 
 use anyhow::Result;
-use ensemble::{Digest, Model};
+use base::Digest;
+use ensemble::Model;
 use tracing::{info, warn};
 
 use super::engine::Engine;
@@ -43,7 +44,7 @@ impl Served for Model {
     }
 }
 
-impl Served for class::Model {
+impl Served for gasvm::Model {
     fn read(path: &Path) -> Result<Self> {
         Ok(Self::open(path)?)
     }

@@ -1,11 +1,12 @@
 //! Fitting the projection. Embeddings are read from their store a few at a time, once an epoch.
 
-use network::{FunnelFitting, FunnelSettings};
+use base::Monitor;
+use mlp::{FunnelFitting, FunnelSettings};
 use rayon::prelude::*;
-use svm::{Isa, Monitor};
+use svm::Isa;
 
 use super::{EsmSettings, Projection, Stored, Vectors};
-use crate::{Error, STATES, random::Random};
+use crate::{Error, Random, STATES};
 
 /// Residues in a step of Adam, about.
 const BATCH: usize = 900;

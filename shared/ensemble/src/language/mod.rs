@@ -6,11 +6,12 @@ mod task;
 
 use std::sync::OnceLock;
 
+use base::Monitor;
 use bytes::Bytes;
 use esm::{Checkpoint, Embedding, Weights};
-use network::Funnel;
+use mlp::Funnel;
 use serde::{Deserialize, Serialize};
-use svm::{Isa, Monitor};
+use svm::Isa;
 
 use crate::{Digest, Error};
 

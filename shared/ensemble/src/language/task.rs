@@ -53,7 +53,7 @@ impl EmbedTask {
     }
 
     /// Runs on the current rayon pool.
-    pub fn run(&self, weights: Bytes, monitor: &dyn svm::Monitor) -> Result<Bytes, Error> {
+    pub fn run(&self, weights: Bytes, monitor: &dyn base::Monitor) -> Result<Bytes, Error> {
         let (sequence, layers) = (self.sequence.as_bytes(), &self.vectors.layers);
         let embedding = Weights::from_bytes(weights)?.embed(sequence, layers, monitor)?;
         Ok(embedding.into_bytes())

@@ -17,7 +17,7 @@ pub fn assemble<E: From<Error>>(
     path: &Path,
     mut table: impl FnMut(Digest) -> Result<Table, E>,
     mut member: impl FnMut(&MemberTask) -> Result<Member, E>,
-    monitor: &dyn svm::Monitor,
+    monitor: &dyn base::Monitor,
 ) -> Result<Digest, E> {
     let outline = &blueprint.outline;
     outline.validate().map_err(Error::Task)?;

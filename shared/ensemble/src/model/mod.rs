@@ -92,7 +92,7 @@ impl Model {
     /// Sorted by id.
     pub fn training_chains(&self) -> Result<Vec<TrainingChain>, Error> {
         let json = self.file.section(self.manifest.chains)?;
-        serde_json::from_slice(&json).map_err(|error| self.file.malformed(error))
+        Ok(serde_json::from_slice(&json).map_err(|error| self.file.malformed(error))?)
     }
 
     pub(crate) fn ensemble(&self, bin: usize) -> Result<&Ensemble, Error> {
@@ -103,7 +103,7 @@ impl Model {
         }
         let decoded = self.decode(bin).map_err(|error| match error {
             Error::Model { .. } => error,
-            cause => self.file.malformed(cause),
+            cause => self.file.malformed(cause).into(),
         })?;
         Ok(self.ensembles[bin].get_or_init(|| decoded))
     }

@@ -1,13 +1,12 @@
 //! Fitting the second stage while a model is assembled.
 
-use network::{Adam, Network};
+use base::Monitor;
+use mlp::{Adam, Network};
 use rayon::prelude::*;
-use svm::Monitor;
 
 use super::{Layout, Stage, held_out, inputs::Inputs};
 use crate::{
-    Error, Outline,
-    random::Random,
+    Error, Outline, Random,
     table::{Entry, UNLABELLED},
     vote::{Ensemble, Span},
 };

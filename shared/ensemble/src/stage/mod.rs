@@ -5,7 +5,7 @@ mod fit;
 mod held_out;
 mod inputs;
 
-use network::{Network, Shape};
+use mlp::{Network, Shape};
 
 use crate::{Recipe, STATES, SecondStage, Votes};
 use inputs::Inputs;

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::record;
 use crate::Chain;
-use crate::atomic::AtomicFile;
+use base::atomic::AtomicFile;
 
 /// Each block is a gzip member of its own. Its size ignores the thread count, so the bytes do too.
 const BLOCK_RESIDUES: usize = 8192;

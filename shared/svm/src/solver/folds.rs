@@ -10,7 +10,7 @@ use super::block::{Block, MAX_BLOCK, Stop};
 use super::select::Gap;
 use super::{MAX_PASSES, MAX_STEPS, Problem, STOP_SHARE, Solver, key};
 use crate::{Error, Params};
-use kernel::{Kernel, RowPanel, TILE};
+use simd::{Kernel, RowPanel, TILE};
 
 /// Folds that are solved in step, a lane each.
 pub(crate) const LANES: usize = 10;

@@ -21,7 +21,7 @@ use self::select::Gap;
 use self::shelf::Shelf;
 pub(crate) use self::turns::take_turns;
 use crate::{Error, Pair, Params};
-use kernel::{ColumnPanel, Kernel, Precision, RowPanel};
+use simd::{ColumnPanel, Kernel, Precision, RowPanel};
 
 /// The solver stops at this share of the tolerance. The rest is room for rounding errors.
 pub(crate) const STOP_SHARE: f64 = 0.8;

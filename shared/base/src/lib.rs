@@ -1,0 +1,13 @@
+//! What every other crate needs, and none of it about proteins.
+
+pub mod atomic;
+pub mod container;
+mod digest;
+pub mod progress;
+mod random;
+pub mod store;
+
+pub use digest::Digest;
+pub use progress::Monitor;
+pub use random::Random;
+pub use store::Store;

@@ -1,0 +1,31 @@
+//! Following a long computation, and stopping it.
+
+/// Watches a long computation. It is called from the pool's threads, many times a second.
+pub trait Monitor: Sync {
+    /// A rough share of the work that is done; it never falls.
+    fn progress(&self, _fraction: f64) {}
+
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Monitor for () {}
+
+/// Reports one step's progress as a part of the whole.
+pub struct Part<'a> {
+    pub whole: &'a dyn Monitor,
+    /// The shares of the whole that are done when the step starts and when it ends.
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Monitor for Part<'_> {
+    fn progress(&self, fraction: f64) {
+        (self.whole).progress(self.from + fraction * (self.to - self.from));
+    }
+
+    fn cancelled(&self) -> bool {
+        self.whole.cancelled()
+    }
+}

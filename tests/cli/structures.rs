@@ -1,0 +1,1 @@
+//! Structures as programs write them give the chains that they hold.

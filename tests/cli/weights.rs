@@ -1,0 +1,1 @@
+//! Fetching a language model's weights, from a mock hub on loopback.
