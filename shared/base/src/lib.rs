@@ -1,8 +1,10 @@
 //! What every other crate needs, and none of it about proteins.
 
 pub mod atomic;
+pub mod cleanup;
 pub mod container;
 mod digest;
+pub mod output;
 pub mod progress;
 mod random;
 pub mod store;

@@ -17,7 +17,7 @@ mod blueprint;
 mod channels;
 mod draft;
 mod error;
-mod evaluation;
+pub mod evaluation;
 mod export;
 mod language;
 mod model;

@@ -1,6 +1,7 @@
 //! The kinds of work that a worker can do. A new kind is a variant here: the scheduler, the
 //! protocol and the run directory treat them all alike.
 
+pub mod prediction;
 mod score;
 
 use std::path::Path;

@@ -1,0 +1,1 @@
+//! What a signal must not leave behind.

@@ -1,0 +1,1 @@
+//! The one gate before every write to a path that a user named.

@@ -1,0 +1,1 @@
+//! From a model and chains to predictions and scores.

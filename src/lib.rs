@@ -1,0 +1,1 @@
+//! Trains and applies protein secondary structure predictors.
