@@ -12,6 +12,20 @@ from pathlib import Path
 from typing import Any
 
 Chain = dict[str, Any]
+ISA_FLAGS = {"avx512_vnni": "avx512", "avx2": "avx2", "asimddp": "neon"}
+
+
+def processor() -> str:
+    """The processor and psrsm's instruction set. A virtual machine's name alone may be vague."""
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (s.partition(":") for s in lines)}
+    if "model name" in facts:
+        name = f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']})"
+    else:
+        name = f"Arm (implementer {facts['CPU implementer']}, part {facts['CPU part']})"
+    flags = facts.get("flags", facts.get("Features", "")).split()
+    best = next((isa for flag, isa in ISA_FLAGS.items() if flag in flags), "scalar")
+    return f"{name}, {os.environ.get('PSRSM_ISA') or best}"
 
 
 def first_cores(cores: int) -> list[int]:
@@ -25,7 +39,7 @@ def start(*args: object, cores: int = 0, isa: str = "") -> subprocess.Popen[str]
     pinned = ["taskset", "-c", ",".join(map(str, first_cores(cores)))] if cores else []
     return subprocess.Popen(
         [*pinned, os.environ["PSRSM"], "--quiet", *map(str, args)],
-        env={**os.environ, "PSRSM_ISA": isa},
+        env={**os.environ, "PSRSM_ISA": isa} if isa else None,
         stdout=subprocess.PIPE,
         text=True,
     )
