@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use base::atomic::AtomicFile;
 use corpus::Mmseqs;
 use ensemble::Model;
+use psrsm::{Gate, kind};
 
 use crate::output;
 use crate::progress::Progress;
@@ -42,14 +42,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let mut gate = Gate::new(args.corpora.iter().chain([&args.model]));
+    let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
+    let report = report.transpose()?;
     let model = Model::open(&args.model)?;
     let chains = model.read_labelled(&args.corpora)?;
-    // Created now, so that a bad path fails before the work.
-    let report = args.report.as_deref().map(|path| -> Result<_> {
-        base::atomic::check(path, args.corpora.iter().chain([&args.model]))?;
-        Ok(AtomicFile::create(path)?)
-    });
-    let report = report.transpose()?;
 
     let mut evaluation = {
         let progress = Progress::new("predicting");
@@ -67,11 +64,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     evaluation.overlap = Some(overlap);
 
-    if let Some(mut file) = report {
+    if let Some(file) = report {
         let names = args.corpora.iter().filter_map(|path| path.file_name());
         let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
-        file.write_all(render::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
-        file.commit()?;
+        file.write(render::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
     }
     if args.json {
         return output::print_json(&evaluation);

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use base::atomic::AtomicFile;
 use ensemble::Model;
+use psrsm::{Gate, kind};
 
 use crate::output;
 
@@ -36,18 +37,21 @@ pub fn run(args: Args) -> Result<()> {
         .with_context(|| format!("there is no member {}: the last is {last}", args.member))?;
     let chains = model.read_labelled(&args.test)?;
 
-    let create = |extension| -> Result<_> {
+    let mut gate = Gate::new(args.test.iter().chain([&args.model]));
+    let mut create = |extension, kind| {
         let path = args.output.with_added_extension(extension);
-        base::atomic::check(&path, args.test.iter().chain([&args.model]))?;
-        Ok(AtomicFile::create(&path)?)
+        gate.allow(&path, kind)?.create()
     };
-    let mut files = vec![create("model")?, create("train")?];
-    export.write_model(&mut files[0])?;
-    export.write_training_rows(&mut files[1])?;
+    let mut files = vec![
+        create("model", &kind::LIBSVM_MODEL)?,
+        create("train", &kind::LIBSVM_ROWS)?,
+    ];
     if !chains.is_empty() {
-        files.push(create("test")?);
+        files.push(create("test", &kind::LIBSVM_ROWS)?);
         export.write_test_rows(&chains, &mut files[2])?;
     }
+    export.write_model(&mut files[0])?;
+    export.write_training_rows(&mut files[1])?;
     files.into_iter().try_for_each(AtomicFile::commit)?;
     output::print_json(&export.summary())
 }

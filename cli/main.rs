@@ -92,7 +92,11 @@ fn main() -> ExitCode {
     logging::start(cli.logging);
     // A write past `ulimit -f` should fail with a message, as on a full disk, not dump core.
     let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
-    match run(cli.command) {
+    // A server that is told to stop first answers the requests under way.
+    let stops_itself = matches!(cli.command, Command::Serve(_));
+    let outcome = signals::clean_up_on_arrival(stops_itself).and_then(|()| run(cli.command));
+    base::cleanup::before_exit();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,13 +1,13 @@
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use base::atomic::AtomicFile;
-use corpus::OutputFolder;
+use base::output::Folder;
 use corpus::queries::{self, Queries};
 use ensemble::Model;
-use protein::{Chain, Prediction, prediction};
+use protein::{Chain, Prediction};
+use psrsm::{Gate, kind};
 use render::{Format, Writer};
 use worker::serve::{Client, Token};
 
@@ -35,7 +35,7 @@ pub struct Args {
     /// horiz, ss2, fasta, tsv, json or svg [default: the output's extension, or else horiz]
     #[arg(short, long)]
     format: Option<Format>,
-    /// Write to this file, which appears only when whole, instead of stdout
+    /// Write to this file instead of stdout; it is gzipped if its name ends in .gz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write a file for each chain into this folder, named after its id
@@ -110,6 +110,14 @@ impl Predictor {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let path = args.output.as_deref().unwrap_or("-".as_ref());
+    let format = args.format.map_or_else(|| Format::of_path(path), Ok)?;
+    let files = [&args.model, &args.class_model, &args.remote.token_file];
+    let mut gate = Gate::new(args.inputs.iter().chain(files.into_iter().flatten()));
+    let output = gate.allow(path, &kind::PREDICTIONS)?;
+    let folder = (args.out_dir.as_deref())
+        .map(|path| Folder::create(path, format.name(), &kind::PREDICTIONS, gate))
+        .transpose()?;
     let mut model = match &args.model {
         Some(path) => Predictor::local(path)?,
         None => Predictor::remote(&args.remote)?,
@@ -119,45 +127,23 @@ pub fn run(args: Args) -> Result<()> {
         .as_deref()
         .map(gasvm::Model::open)
         .transpose()?;
-    let output = args.output.as_deref().filter(|path| *path != "-");
-    let format = (args.format)
-        .or_else(|| output?.extension()?.to_str()?.parse().ok())
-        .unwrap_or(Format::Text(prediction::Format::Horiz));
-    // Both are made now, so that a bad path fails before any search.
-    let folder = args
-        .out_dir
-        .as_deref()
-        .map(|path| OutputFolder::create(path, format.name(), &args.inputs));
-    let folder = folder.transpose()?;
-    let file = output.map(|path| -> Result<_> {
-        let models = args.model.iter().chain(&args.class_model);
-        corpus::files::check_output(path, args.inputs.iter().chain(models))?;
-        Ok(AtomicFile::create(path)?)
-    });
-    let file = file.transpose()?;
-
-    let earlier = folder.iter().flat_map(OutputFolder::earlier_files);
-    let sources = args.sources.open(&args.inputs, earlier.chain(output))?;
+    let earlier = folder.iter().flat_map(Folder::earlier_files);
+    let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
     let check = |chain: &Chain| model.check(chain);
     let (chains, _) =
         with_report(|progress, report| queries::open(&sources, &check, progress, report))?;
-    match (folder, file) {
-        (Some(mut folder), _) => predict(&model, chains, |chain, prediction| {
-            let mut writer = Writer::new(folder.create_file(chain.id())?, format);
+    if let Some(mut folder) = folder {
+        return predict(&model, chains, |chain, prediction| {
+            let mut writer = Writer::new(folder.allow(chain.id())?.create()?, format);
             writer.write(chain, prediction)?;
             writer.finish()?.commit_unsynced()
-        }),
-        (None, Some(file)) => Ok(write(&model, chains, file, format)?.commit()?),
-        (None, None) => write(&model, chains, io::stdout(), format).map(drop),
+        });
     }
-}
-
-fn write<W: Write>(model: &Predictor, chains: Queries, out: W, format: Format) -> Result<W> {
-    let mut writer = Writer::new(out, format);
-    predict(model, chains, |chain, prediction| {
+    let mut writer = Writer::new(output.create()?, format);
+    predict(&model, chains, |chain, prediction| {
         writer.write(chain, prediction)
     })?;
-    Ok(writer.finish()?)
+    Ok(writer.finish()?.commit()?)
 }
 
 pub fn predict(

@@ -1,6 +1,15 @@
 //! Being asked to stop.
 
-use tokio::signal::unix::{SignalKind, signal};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::{mem, process, ptr, thread};
+
+use anyhow::Result;
+use nix::libc;
+use nix::sys::signal::{self, SigHandler, Signal};
+use tokio::signal::unix::{SignalKind, signal as listen};
+
+/// Whether the command ends in its own time after SIGINT or SIGTERM.
+static STOPS_ITSELF: AtomicBool = AtomicBool::new(false);
 
 /// The error of a command that was stopped before its end.
 #[derive(Debug, thiserror::Error)]
@@ -11,21 +20,68 @@ pub struct Stopped {
     pub exit_code: u8,
 }
 
-/// Completes on SIGINT or SIGTERM. Needs a tokio runtime.
-pub async fn stop() -> anyhow::Error {
-    let arrival = async |kind: SignalKind, name| match signal(kind) {
-        Ok(mut arrivals) => {
-            arrivals.recv().await;
-            Stopped {
-                name,
-                exit_code: 128 + kind.as_raw_value() as u8,
-            }
-            .into()
+/// From now on a signal ends the process only after its children and temporary files are gone.
+pub fn clean_up_on_arrival(stops_itself: bool) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()?;
+    let context = runtime.enter();
+    for signal in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
+        let is_hangup = signal == Signal::SIGHUP;
+        if is_ignored(signal) || stops_itself && !is_hangup {
+            continue;
         }
-        Err(error) => anyhow::Error::new(error).context(format!("cannot listen for {name}")),
-    };
-    tokio::select! {
-        error = arrival(SignalKind::interrupt(), "SIGINT") => error,
-        error = arrival(SignalKind::terminate(), "SIGTERM") => error,
+        let mut arrivals = listen(SignalKind::from_raw(signal as i32))?;
+        runtime.spawn(async move {
+            arrivals.recv().await;
+            if is_hangup || !STOPS_ITSELF.load(SeqCst) {
+                base::cleanup::before_exit();
+                die_of(signal);
+            }
+        });
     }
+    drop(context);
+    thread::Builder::new().spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(())
+}
+
+/// Completes on SIGINT or SIGTERM, which no longer end the process. Needs a tokio runtime.
+pub async fn stop() -> anyhow::Error {
+    let arrival = async || -> Result<Signal> {
+        let mut interrupt = listen(SignalKind::interrupt())?;
+        let mut terminate = listen(SignalKind::terminate())?;
+        STOPS_ITSELF.store(true, SeqCst);
+        tokio::select! {
+            _ = interrupt.recv() => Ok(Signal::SIGINT),
+            _ = terminate.recv() => Ok(Signal::SIGTERM),
+        }
+    };
+    match arrival().await {
+        Ok(signal) => anyhow::Error::new(Stopped {
+            name: signal.as_str(),
+            exit_code: 128 + signal as u8,
+        }),
+        Err(error) => error.context("cannot listen for signals"),
+    }
+}
+
+/// As `nohup` arranges for SIGHUP, and a script's `&` for SIGINT.
+#[allow(unsafe_code)]
+fn is_ignored(signal: Signal) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and a null new action changes nothing.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal as i32, ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// A shell leaves its loop only if the signal itself ended the command.
+#[allow(unsafe_code)]
+fn die_of(signal: Signal) -> ! {
+    // SAFETY: the default action runs no code of ours.
+    let _ = unsafe { signal::signal(signal, SigHandler::SigDfl) };
+    let _ = signal::raise(signal);
+    // The first process of a container is immune to default actions.
+    process::exit(128 + signal as i32)
 }

@@ -1,1 +1,6 @@
-//! Trains and applies protein secondary structure predictors.
+//! Trains, evaluates and runs protein secondary structure predictors.
+
+pub mod kind;
+
+pub use base::output::{Gate, Output};
+pub use render::Format;

@@ -1,4 +1,4 @@
-use super::search_flags::Job;
+use super::search_flags::SearchFlags;
 use crate::output;
 use crate::progress::Progress;
 
@@ -13,13 +13,13 @@ use crate::progress::Progress;
   psrsm class cv classes.tsv --json | jq '{nested, unweighted, paper_protocol}'")]
 pub struct Args {
     #[command(flatten)]
-    job: Job,
+    search: SearchFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (table, settings) = args.job.start(None)?;
+    let (table, settings, report) = args.search.start(args.search.gate())?;
     let validation = gasvm::cross_validate(&table, &settings, &Progress::new("searching"))?;
     // A closed pipe must not cost the report, nor a failed report the figures.
-    let reported = (args.job).report(|name| render::validation_report(&validation, name));
-    reported.and(output::print(&validation, args.job.json))
+    let reported = report.write(|name| render::validation_report(&validation, name));
+    reported.and(output::print(&validation, args.search.json))
 }

@@ -1,9 +1,9 @@
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use base::atomic::AtomicFile;
 use gasvm::{Model, Structure};
+use psrsm::{Gate, kind};
 
 use crate::predict::{Predictor, predict};
 use crate::sources;
@@ -35,10 +35,10 @@ pub struct Args {
     /// Predict the secondary structure with this model first; INPUT is then as for `psrsm predict`
     #[arg(long, value_name = "MODEL")]
     ss_model: Option<PathBuf>,
-    /// Print JSON, with each chain's states and 16 features
+    /// Print JSON, with each chain's states and 16 features, as an output named .json does
     #[arg(long)]
     json: bool,
-    /// Write to this file, which appears only when whole, instead of stdout
+    /// Write to this file instead of stdout; it is gzipped if its name ends in .gz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -46,26 +46,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let model = Model::open(&args.model)?;
-    let output = args.output.as_deref().filter(|path| *path != "-");
-    let file = output.map(|path| -> Result<_> {
-        let models = args.ss_model.iter().chain([&args.model]);
-        corpus::files::check_output(path, args.inputs.iter().chain(models))?;
-        Ok(AtomicFile::create(path)?)
-    });
-    let file = file.transpose()?;
+    let path = args.output.as_deref().unwrap_or("-".as_ref());
+    let models = args.ss_model.iter().chain([&args.model]);
+    let output = Gate::new(args.inputs.iter().chain(models)).allow(path, &kind::CLASSES)?;
+    let json = args.json || base::output::extension(path).is_some_and(|own| own == "json");
 
+    let model = Model::open(&args.model)?;
     let structures = match &args.ss_model {
-        Some(path) => predicted(path, &args, output)?,
+        Some(model) => predicted(model, &args, path)?,
         None => given(&args)?,
     };
-    let listing = model.classify(&structures)?;
-    match file {
-        Some(file) => Ok(listing.write(file, args.json)?.commit()?),
-        None => Ok(listing
-            .write(BufWriter::new(io::stdout()), args.json)
-            .map(drop)?),
-    }
+    let mut file = output.create()?;
+    (model.classify(&structures)?).write(BufWriter::new(&mut file), json)?;
+    Ok(file.commit()?)
 }
 
 fn given(args: &Args) -> protein::Result<Vec<Structure>> {
@@ -77,9 +70,9 @@ fn given(args: &Args) -> protein::Result<Vec<Structure>> {
     Ok(structures)
 }
 
-fn predicted(model: &Path, args: &Args, output: Option<&Path>) -> Result<Vec<Structure>> {
+fn predicted(model: &Path, args: &Args, output: &Path) -> Result<Vec<Structure>> {
     let model = Predictor::local(model)?;
-    let sources = args.sources.open(&args.inputs, output)?;
+    let sources = args.sources.open(&args.inputs, [output])?;
     let mut structures = Vec::new();
     let check = |chain: &protein::Chain| model.check(chain);
     let (chains, _) = sources::with_report(|progress, report| {

@@ -1,16 +1,16 @@
 //! What `class train` and `class cv` have in common: the table, the search and the report.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use base::atomic;
 use gasvm::{Settings, Table};
 use protein::Class;
+use psrsm::{Gate, Output, kind};
 
 use crate::worker::thread_count;
 
 #[derive(clap::Args)]
-pub struct Job {
+pub struct SearchFlags {
     /// A TSV or CSV file with the columns class and ss, and perhaps id; - is stdin
     table: PathBuf,
     /// Print JSON
@@ -72,21 +72,22 @@ struct Search {
     gamma: Vec<f64>,
 }
 
-impl Job {
+impl SearchFlags {
+    pub fn gate(&self) -> Gate {
+        Gate::new([&self.table])
+    }
+
     /// Checks all that can be checked before the search, and starts its threads.
-    pub fn start(&self, model: Option<&PathBuf>) -> Result<(Table, Settings)> {
+    pub fn start(&self, mut gate: Gate) -> Result<(Table, Settings, Report)> {
         let settings = self.search.settings();
         settings.check()?;
-        if let Some(path) = model {
-            atomic::check(path, [&self.table])?;
-        }
-        if let Some(path) = &self.report {
-            atomic::check(path, [&self.table].into_iter().chain(model))?;
-            anyhow::ensure!(
-                Some(path) != model,
-                "the report and the model need different names"
-            );
-        }
+        let report = self.report.as_ref();
+        let report = report.map(|path| gate.allow(path, &kind::REPORT));
+        let name = self.table.file_name().unwrap_or_default();
+        let report = Report {
+            output: report.transpose()?,
+            table_name: name.to_string_lossy().into(),
+        };
         let table = Table::read(&self.table, self.search.fold_column.as_deref())?;
         let present = table.classes();
         for class in Class::ALL {
@@ -98,14 +99,20 @@ impl Job {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build_global()?;
-        Ok((table, settings))
+        Ok((table, settings, report))
     }
+}
 
-    /// `page` is given the table's name.
-    pub fn report(&self, page: impl FnOnce(&str) -> String) -> Result<()> {
-        let name = self.table.file_name().unwrap_or_default().to_string_lossy();
-        let write = |path: &Path| atomic::write(path, page(&name).as_bytes());
-        Ok(self.report.as_deref().map_or(Ok(()), write)?)
+pub struct Report {
+    output: Option<Output>,
+    table_name: String,
+}
+
+impl Report {
+    /// `page` is given the table's name, if a report was asked for.
+    pub fn write(self, page: impl FnOnce(&str) -> String) -> Result<()> {
+        let write = |output: Output| output.write(page(&self.table_name).as_bytes());
+        Ok(self.output.map_or(Ok(()), write)?)
     }
 }
 

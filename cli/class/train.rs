@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use gasvm::Model;
 
-use super::search_flags::Job;
+use super::search_flags::SearchFlags;
 use crate::output;
 use crate::progress::Progress;
 
@@ -16,13 +16,15 @@ pub struct Args {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
-    job: Job,
+    search: SearchFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (table, settings) = args.job.start(Some(&args.output))?;
-    let model = Model::train(&table, &settings, &args.output, &Progress::new("searching"))?;
+    let mut gate = args.search.gate();
+    let file = gate.allow(&args.output, &psrsm::kind::CLASS_MODEL)?;
+    let (table, settings, report) = args.search.start(gate)?;
+    let model = Model::train(&table, &settings, file.path(), &Progress::new("searching"))?;
     let description = model.describe();
-    (args.job).report(|name| render::search_report(description.outline, name))?;
-    output::print(&description, args.job.json)
+    report.write(|name| render::search_report(description.outline, name))?;
+    output::print(&description, args.search.json)
 }

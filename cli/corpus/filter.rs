@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use corpus::filter::{Filter, Filtered};
+use psrsm::{Gate, kind};
 use tracing::{debug, info};
 
 /// Drop chains by length, redundancy, or likeness to a test set
@@ -50,7 +51,8 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    base::atomic::check(&args.output, args.corpora.iter().chain(&args.against))?;
+    let mut gate = Gate::new(args.corpora.iter().chain(&args.against));
+    let output = gate.allow(&args.output, &kind::CORPUS)?;
     let filter = Filter {
         min_length: args.min_length,
         max_length: args.max_length,
@@ -73,7 +75,7 @@ pub fn run(args: Args) -> Result<()> {
         .for_each(|(rule, count)| info!("dropped {count}: {rule}"));
     ensure!(!kept.is_empty(), "no chain passes the filter");
     let count = kept.len();
-    protein::corpus::write(&args.output, kept)?;
+    protein::corpus::write(output.path(), kept)?;
     info!(
         "wrote {count} of {} chains to {}",
         count + dropped.len(),

@@ -1,8 +1,9 @@
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use corpus::Mmseqs;
 use corpus::split::{Split, split};
+use psrsm::{Gate, kind};
 use tracing::info;
 
 /// Split a corpus into training and test chains, with homologues on one side (needs MMseqs2)
@@ -35,13 +36,10 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let mut gate = Gate::new(&args.corpora);
+    let train_file = gate.allow(&args.train, &kind::CORPUS)?;
+    let test_file = gate.allow(&args.test, &kind::CORPUS)?;
     let mmseqs = Mmseqs::find()?;
-    ensure!(
-        path::absolute(&args.train)? != path::absolute(&args.test)?,
-        "--train and --test name the same file"
-    );
-    base::atomic::check(&args.train, &args.corpora)?;
-    base::atomic::check(&args.test, &args.corpora)?;
     let chains: Vec<_> = super::read(&args.corpora).collect::<Result<_, _>>()?;
     info!("searching for homologues among {} chains", chains.len());
     let Split {
@@ -50,8 +48,8 @@ pub fn run(args: Args) -> Result<()> {
         families,
     } = split(chains, args.test_fraction, args.seed, &mmseqs)?;
     let counts = (train.len(), test.len());
-    protein::corpus::write(&args.train, train)?;
-    protein::corpus::write(&args.test, test)?;
+    protein::corpus::write(train_file.path(), train)?;
+    protein::corpus::write(test_file.path(), test)?;
     info!(
         "{families} families: wrote {} chains to {} and {} to {}",
         counts.0,

@@ -97,7 +97,7 @@ fn a_picture_keeps_an_id_as_text() {
 #[test]
 fn a_failure_names_its_place_and_leaves_the_output_alone() {
     let sandbox = sandbox();
-    sandbox.write("out", "old");
+    sandbox.write("out", ">old\nHHC\n");
     sandbox.write("bare", r#"{"id": "lonely", "seq": "MKV"}"#);
     sandbox.write("torn", corpus(&[chain("a", 9)]) + "{\"id\":");
     for (input, message) in [
@@ -108,7 +108,7 @@ fn a_failure_names_its_place_and_leaves_the_output_alone() {
     ] {
         let command = format!("predict -m model query.pssm {input} -o out");
         sandbox.run(&words(&command)).fails_with(message);
-        assert_eq!(sandbox.read("out"), b"old");
+        assert_eq!(sandbox.read("out"), b">old\nHHC\n");
     }
 }
 

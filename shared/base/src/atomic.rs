@@ -6,7 +6,12 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::cleanup::Temporary;
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Replaces `path` with `bytes`.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -37,12 +42,19 @@ pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -
     AtomicFile::create(output).map(drop)
 }
 
+/// The same for every name and link of a file.
+pub(crate) type FileId = (u64, u64);
+
+pub(crate) fn file_id(file: &Metadata) -> FileId {
+    (file.dev(), file.ino())
+}
+
 fn is_same(one: io::Result<Metadata>, other: &Metadata) -> bool {
-    one.is_ok_and(|one| (one.dev(), one.ino()) == (other.dev(), other.ino()))
+    one.is_ok_and(|one| file_id(&one) == file_id(other))
 }
 
 /// The stream, if this is where stdout or stderr goes: a rename would lose what it holds already.
-fn standard_stream(file: &Metadata) -> Option<File> {
+pub(crate) fn standard_stream(file: &Metadata) -> Option<File> {
     let streams = [
         io::stdout().as_fd().try_clone_to_owned(),
         io::stderr().as_fd().try_clone_to_owned(),
@@ -59,7 +71,9 @@ pub struct AtomicFile {
     path: PathBuf,
     file: BufWriter<File>,
     /// Absent for a device or pipe, such as `/dev/stdout`, which a rename would replace.
-    temporary: Option<TempPath>,
+    temporary: Option<Temporary>,
+    /// Compresses into memory, from where each write moves its bytes to the file.
+    gzip: Option<GzEncoder<Vec<u8>>>,
 }
 
 impl AtomicFile {
@@ -89,12 +103,8 @@ impl AtomicFile {
             Ok(_) => Some(File::create(path)?),
             Err(_) => None,
         };
-        if let Some(file) = direct.map(BufWriter::new) {
-            return Ok(Self {
-                path: path.to_owned(),
-                file,
-                temporary: None,
-            });
+        if let Some(file) = direct {
+            return Ok(Self::new(path.into(), file, BUFFER_BYTES, None));
         }
         let path = if path.is_symlink() {
             path.canonicalize()?
@@ -103,17 +113,28 @@ impl AtomicFile {
         };
         // Asked first because tempfile's error would name the temporary file.
         fs::metadata(folder_of(&path))?;
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".psrsm-")
-            .suffix(".tmp")
-            .permissions(Permissions::from_mode(mode))
-            .tempfile_in(folder_of(&path))?
-            .into_parts();
-        Ok(Self {
+        let (file, temporary) = Temporary::file_in(folder_of(&path), mode)?;
+        Ok(Self::new(path, file, BUFFER_BYTES, Some(temporary)))
+    }
+
+    /// Unbuffered, so that a reader sees each result as it comes.
+    pub(crate) fn stdout() -> io::Result<Self> {
+        let stream = io::stdout().as_fd().try_clone_to_owned()?;
+        Ok(Self::new("to stdout".into(), stream.into(), 0, None))
+    }
+
+    fn new(path: PathBuf, file: File, buffer: usize, temporary: Option<Temporary>) -> Self {
+        Self {
             path,
-            file: BufWriter::with_capacity(64 << 10, file),
-            temporary: Some(temporary),
-        })
+            file: BufWriter::with_capacity(buffer, file),
+            temporary,
+            gzip: None,
+        }
+    }
+
+    pub(crate) fn gzipped(self) -> Self {
+        let gzip = Some(GzEncoder::new(Vec::new(), Compression::default()));
+        Self { gzip, ..self }
     }
 
     /// Syncs the file and gives it its name, so that it survives a power cut.
@@ -132,8 +153,12 @@ impl AtomicFile {
             path,
             mut file,
             temporary,
+            gzip,
         } = self;
         let rename = || {
+            if let Some(gzip) = gzip {
+                file.write_all(&gzip.finish()?)?;
+            }
             file.flush()?;
             let Some(temporary) = temporary else {
                 return Ok(());
@@ -141,7 +166,7 @@ impl AtomicFile {
             if sync {
                 file.get_ref().sync_all()?;
             }
-            temporary.persist(&path)?;
+            fs::rename(temporary.path(), &path)?;
             if sync {
                 // Some network file systems cannot sync a folder; the file itself is safe.
                 let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
@@ -154,9 +179,14 @@ impl AtomicFile {
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file
-            .write(bytes)
-            .map_err(|error| named(&self.path, error))
+        let written = match &mut self.gzip {
+            None => self.file.write(bytes),
+            Some(gzip) => {
+                let taken = gzip.write(bytes);
+                (self.file.write_all(&std::mem::take(gzip.get_mut()))).and(taken)
+            }
+        };
+        written.map_err(|error| named(&self.path, error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -164,13 +194,13 @@ impl Write for AtomicFile {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
 }
 
-fn named(path: &Path, error: io::Error) -> io::Error {
+pub(crate) fn named(path: &Path, error: io::Error) -> io::Error {
     io::Error::new(
         error.kind(),
         format!("cannot write {}: {error}", path.display()),

@@ -3,6 +3,7 @@
 use std::{
     fmt,
     io::{self, Write},
+    path::Path,
     str::FromStr,
 };
 
@@ -17,6 +18,51 @@ pub enum Format {
 }
 
 impl Format {
+    #[allow(non_upper_case_globals)]
+    pub const Json: Self = Self::Text(prediction::Format::Json);
+
+    /// All that a file of predictions may end in. `.txt` suits any format.
+    pub const EXTENSIONS: &[&str] = &["horiz", "ss2", "fasta", "fa", "tsv", "json", "svg", "txt"];
+
+    /// The format that a file's name asks for, which is `horiz` if the name does not say.
+    pub fn of_path(path: &Path) -> io::Result<Self> {
+        let extension = base::output::extension(path);
+        let name = match extension.as_deref() {
+            None | Some("txt" | "out") => "horiz",
+            Some("fa") => "fasta",
+            Some(other) => other,
+        };
+        name.parse().map_err(|list| {
+            let path = path.display();
+            io::Error::other(format!("cannot write {path} as .{name}: {list}"))
+        })
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Json => "application/json",
+            Self::Svg => "image/svg+xml",
+            _ => "text/plain; charset=utf-8",
+        }
+    }
+
+    /// Whether [`Writer`] could have written a file that begins so.
+    pub fn could_begin(text: &str) -> bool {
+        let first = text.lines().next().unwrap_or_default();
+        let is_states = |line: &str| line.chars().all(|letter| "HEC".contains(letter));
+        Self::is_table_or_picture(text)
+            || first.starts_with("# PSIPRED ") && first.contains("(psrsm)")
+            || first == "{\"chains\":[" && text.contains("\",\"seq\":\"")
+            || (text.lines().step_by(2).all(|line| line.starts_with('>'))
+                && text.lines().skip(1).step_by(2).all(is_states))
+    }
+
+    /// The same for the two formats that hold nothing to predict from.
+    pub fn is_table_or_picture(text: &str) -> bool {
+        text.starts_with("id\tpos\taa\tss\tconfidence\t")
+            || text.starts_with("<svg ") && text.contains("\"Predicted secondary structure of ")
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         let text = prediction::Format::ALL.into_iter().map(Self::Text);
         text.chain([Self::Svg])

@@ -128,7 +128,7 @@ fn bad_settings_and_paths_are_refused_before_the_search() {
         ("-o class --target 0.9", "--target is 0.9"),
         ("-o class -C 1,0", "C is 0"),
         ("-o table", "table is an input"),
-        ("-o class --report class", "different names"),
+        ("-o class --report class", "another output"),
         ("-o missing/class", "missing/class"),
         ("-o class --report missing/page", "missing/page"),
     ] {
