@@ -1,25 +1,15 @@
 //! Finding a model by name: in a folder, in the Hugging Face hub's cache, or on the hub.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+mod cache;
+mod checksum;
+mod client;
+mod environment;
+mod format;
+
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use std::{env, thread};
 
-use hf_hub::api::tokio::{ApiBuilder, ApiError};
-use hf_hub::{Cache, Repo, RepoType};
-use reqwest::header::HeaderName;
-use tokio::time::timeout;
-
-use crate::checkpoint::{CONFIG, TENSORS};
 use crate::{Checkpoint, Error};
-
-/// Names a folder to use instead of the hub.
-const FOLDER: &str = "PSRSM_WEIGHTS";
-
-const COMMIT: HeaderName = HeaderName::from_static("x-repo-commit");
-const STALLED: Duration = Duration::from_secs(300);
-const BETWEEN_REPORTS: Duration = Duration::from_secs(5);
+use cache::Cache;
 
 /// Whether this is `owner/name` as the hub allows them, and so is safe in a path and a URL.
 pub fn is_model_name(name: &str) -> bool {
@@ -30,111 +20,87 @@ pub fn is_model_name(name: &str) -> bool {
     (name.split_once('/')).is_some_and(|(owner, model)| is_part(owner) && is_part(model))
 }
 
+/// Whether this is a whole commit hash. A branch or a tag can move, and so pins nothing.
+pub fn is_revision(revision: &str) -> bool {
+    checksum::is_hex(revision, 40)
+}
+
 impl Checkpoint {
-    /// `PSRSM_WEIGHTS` may name the model's folder, or one that holds it under the last part of its
-    /// name. Otherwise the files come from the hub's cache, and are downloaded if they are not there.
     pub fn find(name: &str) -> Result<Self, Error> {
-        let unavailable = |cause| Error::Unavailable {
-            name: name.into(),
-            cause,
-        };
-        if !is_model_name(name) {
-            return Err(unavailable("a name on the hub is OWNER/MODEL".into()));
+        Ok(Self::verified(name, None)?.0)
+    }
+
+    /// The model's files, checked against the hub's checksums, and their commit.
+    ///
+    /// Files in `PSRSM_WEIGHTS` have no checksum, and their commit is taken to be `revision`.
+    pub fn verified(name: &str, revision: Option<&str>) -> Result<(Self, Option<String>), Error> {
+        if let Some(folder) = own_folder(name, revision)? {
+            let checkpoint = Self::open(&folder)?;
+            if format::has_zeroed_block(checkpoint.path()) {
+                return Err(Error::File {
+                    path: checkpoint.path().into(),
+                    cause: "damaged: a part of it holds only zeros; copy it again".into(),
+                });
+            }
+            return Ok((checkpoint, revision.map(Into::into)));
         }
-        let folder = match variable(FOLDER) {
-            Some(folder) => Some(folder.join(Path::new(name).file_name().unwrap_or_default()))
-                .filter(|own| own.is_dir())
-                .unwrap_or(folder),
-            None => cached(name).map_err(unavailable)?,
-        };
-        Self::open(&folder)
+        let cache = Cache::new(name);
+        let commit = revision.map(Into::into).or_else(|| cache.main());
+        let commit = (cache.fetch(commit.as_deref())).map_err(|cause| unavailable(name, cause))?;
+        Ok((Self::open(&cache.folder(&commit))?, Some(commit)))
     }
-}
 
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|v| !v.is_empty()).map(Into::into)
-}
-
-fn cached(name: &str) -> Result<PathBuf, String> {
-    let cache = variable("HF_HUB_CACHE").map_or_else(Cache::from_env, Cache::new);
-    let find = || {
-        let files = cache.model(name.into());
-        (files.get(TENSORS).and(files.get(CONFIG))).and_then(|file| Some(file.parent()?.into()))
-    };
-    if let Some(folder) = find() {
-        return Ok(folder);
-    }
-    let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default();
-    if ["1", "true", "yes", "on"].contains(&offline.to_ascii_lowercase().as_str()) {
-        let cache = cache.path().display();
-        return Err(format!("it is not in {cache}, and HF_HUB_OFFLINE is set"));
-    }
-    tracing::info!("downloading {name} to {}", cache.path().display());
-    // The caller's thread may be running a runtime of its own.
-    let block = || {
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        (runtime.enable_all().build()?).block_on(download(name, &cache))
-    };
-    let download = thread::scope(|scope| scope.spawn(block).join());
-    download.expect("the download panicked").map_err(|error| {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
-        causes.last().expect("the first is there").to_string()
-    })?;
-    find().ok_or_else(|| "it changed on the hub during the download".into())
-}
-
-/// The client's own download expects the revision in the answer to a partial GET, where not every
-/// mirror gives it. This asks with HEAD, as Python's client does.
-async fn download(name: &str, cache: &Cache) -> Result<(), ApiError> {
-    let api = ApiBuilder::from_env().build()?;
-    let asked = api.client().head(api.model(name.into()).url(CONFIG));
-    let answer = asked.send().await?.error_for_status()?;
-    let commit = (answer
-        .headers()
-        .get(COMMIT)
-        .and_then(|commit| commit.to_str().ok()))
-    .filter(|commit| commit.len() == 40 && commit.bytes().all(|b| b.is_ascii_hexdigit()))
-    .ok_or(ApiError::InvalidHeader(COMMIT))?;
-    let source = api.repo(Repo::with_revision(
-        name.into(),
-        RepoType::Model,
-        commit.into(),
-    ));
-    let stored = cache.model(name.into());
-    let folder = stored.pointer_path(commit);
-    fs::create_dir_all(&folder)?;
-    // Of several processes that want the model, one fetches it.
-    let lock = File::create(folder.join(".psrsm.lock"))?;
-    lock.lock()?;
-    for file in [CONFIG, TENSORS] {
-        let path = folder.join(file);
-        if !path.exists() {
-            let answer = api.client().get(source.url(file)).send().await?;
-            save(answer.error_for_status()?, &path).await?;
+    /// For a caller that can tell the right weights itself, and so need not wait for the hub's
+    /// slower checksum. Only if `read` fails are the files verified, repaired and offered again.
+    ///
+    /// Without a revision, `read` is offered each commit in the cache, and then the hub's newest.
+    pub fn read<T, E: From<Error>>(
+        name: &str,
+        revision: Option<&str>,
+        read: impl Fn(&Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(folder) = own_folder(name, revision)? {
+            return read(&Self::open(&folder)?);
         }
+        let cache = Cache::new(name);
+        let read = |commit: &str| read(&Self::open(&cache.folder(commit))?);
+        let commits = revision.map_or_else(|| cache.commits(), |commit| vec![commit.into()]);
+        let mut cached = commits.iter().filter(|c| !cache.has_damaged_config(c));
+        if let Some(value) = cached.find_map(|commit| read(commit).ok()) {
+            return Ok(value);
+        }
+        let newest = revision.is_none().then_some(None);
+        let mut first_error = None;
+        for commit in commits.iter().map(|c| Some(c.as_str())).chain(newest) {
+            let fetched = cache.fetch(commit).map_err(|c| unavailable(name, c).into());
+            match fetched.and_then(|commit| read(&commit)) {
+                Ok(value) => return Ok(value),
+                Err(error) => first_error.get_or_insert(error),
+            };
+        }
+        Err(first_error.expect("the revision or the newest commit was tried"))
     }
-    Ok(stored.create_ref(commit)?)
 }
 
-/// The file appears only when whole.
-async fn save(mut answer: reqwest::Response, path: &Path) -> Result<(), ApiError> {
-    let partial = path.with_added_extension("incomplete");
-    let (mut file, total) = (File::create(&partial)?, answer.content_length());
-    let total = total.map_or_else(String::new, |bytes| format!(" of {}", bytes / 1_000_000));
-    let (mut done, mut said) = (0, Instant::now());
-    while let Some(chunk) = timeout(STALLED, answer.chunk())
-        .await
-        .map_err(io::Error::from)??
-    {
-        file.write_all(&chunk)?;
-        done += chunk.len();
-        if said.elapsed() > BETWEEN_REPORTS {
-            tracing::info!("downloading: {}{total} MB", done / 1_000_000);
-            said = Instant::now();
-        }
+/// `PSRSM_WEIGHTS` may name the model's folder, or one that holds it under the last part of its name.
+fn own_folder(name: &str, revision: Option<&str>) -> Result<Option<PathBuf>, Error> {
+    if !is_model_name(name) {
+        return Err(unavailable(name, "a name on the hub is OWNER/MODEL"));
     }
-    file.sync_all()?;
-    Ok(fs::rename(partial, path)?)
+    if !revision.is_none_or(is_revision) {
+        return Err(unavailable(name, "a revision is 40 hexadecimal digits"));
+    }
+    Ok(environment::path("PSRSM_WEIGHTS").map(|folder| {
+        let own = folder.join(Path::new(name).file_name().unwrap_or_default());
+        if own.is_dir() { own } else { folder }
+    }))
+}
+
+fn unavailable(name: &str, cause: impl ToString) -> Error {
+    Error::Unavailable {
+        name: name.into(),
+        cause: cause.to_string(),
+    }
 }
 
 #[cfg(test)]
@@ -148,6 +114,14 @@ mod tests {
             "", "esm", "./esm", "../esm", "a/..", "/a/b", "a/b/c", "a/b?c", "a/",
         ] {
             assert!(!is_model_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn only_a_whole_commit_is_a_revision() {
+        assert!(is_revision("c731040fcd8d73dceaa04b0a8e6329b345b0f5df"));
+        for revision in ["", "main", "c731040", &"../a".repeat(10)] {
+            assert!(!is_revision(revision), "{revision}");
         }
     }
 }

@@ -22,7 +22,7 @@ mod windows;
 pub use checkpoint::Checkpoint;
 pub use embedding::Embedding;
 pub use error::Error;
-pub use hub::is_model_name;
+pub use hub::{is_model_name, is_revision};
 pub use shape::Shape;
 pub use weights::Weights;
 

@@ -1,6 +1,6 @@
 //! Recipes whose channels come from a language model, here a tiny one in a folder.
 
-mod checkpoint;
+pub mod checkpoint;
 
 use std::sync::LazyLock;
 
