@@ -37,7 +37,8 @@ impl TryFrom<Chain> for protein::Chain {
                 "{count} PSSM scores for {length} residues, not 20 each"
             ))
         })?;
-        chain.with_pssm(pssm)
+        let chain = chain.with_pssm(pssm)?;
+        protein::pssm::check(&chain).map(|()| chain)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Chain {
     seq: String,
     labels: Option<Labels>,
     pssm: Option<Array2<i8>>,
+    /// The keys of its corpus record that psrsm does not read, each with its JSON text.
+    pub(crate) other_keys: Vec<(String, String)>,
 }
 
 impl Chain {
@@ -33,6 +35,7 @@ impl Chain {
             seq,
             labels: None,
             pssm: None,
+            other_keys: Vec::new(),
         })
     }
 

@@ -60,7 +60,11 @@ fn read_as(
     match format {
         Format::Corpus => corpus::Reader::new(lines)
             .try_for_each(|chain| chain.map(|chain| emit(chain.into())))?,
-        Format::Pssm => emit(pssm::read(&mut lines, id)?.into()),
+        Format::Pssm => {
+            let chain = pssm::read(&mut lines, id)?;
+            pssm::check(&chain)?;
+            emit(chain.into());
+        }
         Format::Psipred => psipred::read(&mut lines, id)?
             .into_iter()
             .for_each(|chain| emit(chain.into())),

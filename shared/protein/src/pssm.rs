@@ -1,6 +1,10 @@
 //! PSI-BLAST's ASCII PSSM, from BLAST+ (`-out_ascii_pssm`) or legacy `blastpgp -Q`.
 
+mod check;
+
 use ndarray::Array2;
+
+pub use check::check;
 
 use crate::text::{Lines, excerpt, number, words};
 use crate::{AMINO_ACIDS, Chain, Error, MAX_RESIDUES, Result};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::record;
+use super::record::{self, Parsed};
 use crate::text::Lines;
 use crate::{Chain, Error, Result};
 
@@ -21,7 +21,7 @@ pub struct Reader<'a> {
     lines: Lines<'a>,
     /// Absent until the first read.
     unparsed: Option<Batch>,
-    parsed: std::vec::IntoIter<(u64, Result<Chain>)>,
+    parsed: std::vec::IntoIter<(u64, Parsed)>,
     line: u64,
     failed: bool,
 }
@@ -53,6 +53,23 @@ impl<'a> Reader<'a> {
     /// Adds the file and line of the latest chain to a caller's complaint about it.
     pub fn locate(&self, error: Error) -> Error {
         error.at_line(self.line).in_file(self.lines.name())
+    }
+
+    /// For a caller that goes on past a record that is sound JSON but no chain: the inner error.
+    pub fn next_record(&mut self) -> Option<Result<Result<Chain>>> {
+        if self.failed {
+            return None;
+        }
+        if self.parsed.len() == 0
+            && let Err(error) = self.refill()
+        {
+            self.failed = true;
+            return Some(Err(error));
+        }
+        let (line, record) = self.parsed.next()?;
+        (self.line, self.failed) = (line, record.is_err());
+        let locate = |error| self.locate(error);
+        Some(record.map(|chain| chain.map_err(locate)).map_err(locate))
     }
 
     fn refill(&mut self) -> Result<()> {
@@ -91,19 +108,9 @@ impl Iterator for Reader<'_> {
     type Item = Result<Chain>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.failed {
-            return None;
-        }
-        if self.parsed.len() == 0
-            && let Err(error) = self.refill()
-        {
-            self.failed = true;
-            return Some(Err(error));
-        }
-        let (line, chain) = self.parsed.next()?;
-        self.line = line;
+        let chain = self.next_record()?.flatten();
         self.failed = chain.is_err();
-        Some(chain.map_err(|error| self.locate(error)))
+        Some(chain)
     }
 }
 
@@ -126,7 +133,7 @@ impl Batch {
         batch
     }
 
-    fn parse(&self) -> Vec<(u64, Result<Chain>)> {
+    fn parse(&self) -> Vec<(u64, Parsed)> {
         let parse = |(number, range): &(u64, Range<usize>)| {
             (*number, record::parse(&self.text[range.clone()]))
         };

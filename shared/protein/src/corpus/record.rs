@@ -5,35 +5,45 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use ndarray::Array2;
-use serde::de::{self, DeserializeSeed, SeqAccess, Visitor};
-use serde::ser::SerializeMap;
+use serde::de::{self, MapAccess, Visitor};
+use serde::ser::{self, SerializeMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 
-use crate::{AMINO_ACIDS, Chain, Error, MAX_RESIDUES, Result};
+use super::scores::{COLUMNS, Scores};
+use crate::{Chain, Error, Result, pssm};
 
 /// Records with no `version` key have this one. Only a change of meaning would raise it.
 const VERSION: u32 = 1;
 pub(crate) const JSON_ARRAY: &str =
     "a JSON array; a corpus has one object per line, which `jq -c '.[]'` gives";
-const COLUMNS: usize = AMINO_ACIDS.len();
 
-#[derive(Deserialize)]
-#[serde(expecting = "a chain: an object with `id` and `seq`")]
+#[derive(Default)]
 struct Record {
     version: Option<u32>,
     id: String,
     seq: String,
     ss: Option<String>,
     pssm: Option<Scores>,
+    other_keys: Vec<(String, String)>,
 }
 
+/// A record's chain. The outer error condemns the file, and the inner one only this record.
+pub(super) type Parsed = Result<Result<Chain>>;
+
 impl Record {
-    fn into_chain(self) -> Result<Chain> {
+    fn parse(self) -> Parsed {
         if let Some(version) = self.version.filter(|&version| version != VERSION) {
             return Err(Error::new(format!(
                 "the record has format version {version}; this psrsm reads version {VERSION}"
             )));
         }
+        let chain = self.into_chain();
+        chain.iter().try_for_each(pssm::check)?;
+        Ok(chain)
+    }
+
+    fn into_chain(self) -> Result<Chain> {
         let mut chain = Chain::new(self.id, self.seq)?;
         if let Some(letters) = self.ss {
             chain = chain.with_labels(letters)?;
@@ -43,11 +53,54 @@ impl Record {
             let shape = (scores.len() / COLUMNS, COLUMNS);
             chain = chain.with_pssm(Array2::from_shape_vec(shape, scores).map_err(Error::new)?)?;
         }
+        chain.other_keys = self.other_keys;
         Ok(chain)
     }
 }
 
-pub(super) fn parse(line: &[u8]) -> Result<Chain> {
+/// Written out, because serde's `flatten` would respell the numbers of the other keys.
+impl<'de> Visitor<'de> for Record {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a chain: an object with `id` and `seq`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        let mut seen = Vec::new();
+        while let Some(key) = map.next_key::<String>()? {
+            match &*key {
+                "version" => self.version = map.next_value()?,
+                "id" => self.id = map.next_value()?,
+                "seq" => self.seq = map.next_value()?,
+                "ss" => self.ss = map.next_value()?,
+                "pssm" => self.pssm = map.next_value()?,
+                _ => {
+                    let value: Box<RawValue> = map.next_value()?;
+                    self.other_keys.push((key, value.get().into()));
+                    continue;
+                }
+            }
+            if seen.contains(&key) {
+                return Err(de::Error::custom(format!("duplicate field `{key}`")));
+            }
+            seen.push(key);
+        }
+        let is_missing = |key: &&str| !seen.iter().any(|seen| seen == key);
+        match ["id", "seq"].into_iter().find(is_missing) {
+            Some(key) => Err(de::Error::missing_field(key)),
+            None => Ok(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+pub(super) fn parse(line: &[u8]) -> Parsed {
     #[derive(Deserialize)]
     struct Named {
         id: String,
@@ -64,7 +117,7 @@ pub(super) fn parse(line: &[u8]) -> Result<Chain> {
         )));
     }
     let fault = match serde_json::from_slice::<Record>(line) {
-        Ok(record) => return record.into_chain(),
+        Ok(record) => return record.parse(),
         Err(fault) => fault,
     };
     let error = Error::new(if fault.is_eof() {
@@ -84,7 +137,8 @@ pub(super) fn parse(line: &[u8]) -> Result<Chain> {
 impl<'de> Deserialize<'de> for Chain {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Record::deserialize(deserializer)?
-            .into_chain()
+            .parse()
+            .flatten()
             .map_err(de::Error::custom)
     }
 }
@@ -101,6 +155,10 @@ impl Serialize for Chain {
             let pssm = pssm.as_standard_layout();
             let scores = pssm.as_slice().expect("the layout is standard");
             map.serialize_entry("pssm", scores.as_chunks::<COLUMNS>().0)?;
+        }
+        for (key, value) in &self.other_keys {
+            let value: &RawValue = serde_json::from_str(value).map_err(ser::Error::custom)?;
+            map.serialize_entry(key, value)?;
         }
         map.end()
     }
@@ -145,99 +203,9 @@ pub(super) fn append(text: &mut Vec<u8>, chain: &Chain) -> io::Result<()> {
         }
         text.push(b']');
     }
+    for (key, value) in &chain.other_keys {
+        write!(text, ",{}:{value}", serde_json::to_string(key)?)?;
+    }
     text.extend(b"}\n");
     Ok(())
-}
-
-/// A PSSM's rows, end to end, so that no row needs an allocation.
-struct Scores(Vec<i8>);
-
-impl<'de> Deserialize<'de> for Scores {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Scores(Vec::with_capacity(256 * COLUMNS)))
-    }
-}
-
-impl<'de> Visitor<'de> for Scores {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a PSSM: a list of rows")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut rows: A) -> Result<Self, A::Error> {
-        while rows.next_element_seed(Row(&mut self.0))?.is_some() {
-            if self.0.len() > MAX_RESIDUES * COLUMNS {
-                return Err(de::Error::custom(Error::too_many_residues()));
-            }
-        }
-        Ok(self)
-    }
-}
-
-/// Appends one row.
-struct Row<'a>(&'a mut Vec<i8>);
-
-impl<'de> DeserializeSeed<'de> for Row<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Row<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a PSSM row: a list of 20 integers")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut scores: A) -> Result<(), A::Error> {
-        let start = self.0.len();
-        while let Some(score) = scores.next_element_seed(Score)? {
-            self.0.push(score);
-        }
-        match self.0.len() - start {
-            COLUMNS => Ok(()),
-            count => Err(de::Error::custom(format!(
-                "PSSM row {} has {count} scores, not {COLUMNS}",
-                start / COLUMNS + 1
-            ))),
-        }
-    }
-}
-
-struct Score;
-
-impl<'de> DeserializeSeed<'de> for Score {
-    type Value = i8;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<i8, D::Error> {
-        deserializer.deserialize_i64(self)
-    }
-}
-
-impl Visitor<'_> for Score {
-    type Value = i8;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an unscaled PSSM score: an integer from -128 to 127")
-    }
-
-    fn visit_i64<E: de::Error>(self, score: i64) -> Result<i8, E> {
-        i8::try_from(score).map_err(|_| E::invalid_value(de::Unexpected::Signed(score), &self))
-    }
-
-    fn visit_u64<E: de::Error>(self, score: u64) -> Result<i8, E> {
-        i8::try_from(score).map_err(|_| E::invalid_value(de::Unexpected::Unsigned(score), &self))
-    }
-
-    /// NumPy users write `-3.0`.
-    fn visit_f64<E: de::Error>(self, score: f64) -> Result<i8, E> {
-        if f64::from(score as i8) == score {
-            return Ok(score as i8);
-        }
-        Err(E::invalid_value(de::Unexpected::Float(score), &self))
-    }
 }

@@ -18,7 +18,10 @@ fn with_row(row: &str) -> String {
 #[test]
 fn a_corpus_of_many_batches_survives_writing_and_reading() {
     let chain = |index: usize| {
-        let pssm = Array2::from_shape_fn((300, 20), |(row, column)| (index * row + column) as i8);
+        let pssm = Array2::from_shape_fn((300, 20), |(row, column)| {
+            let own = column == [0, 4, 3][row % 3];
+            ((index * row + column) % 11) as i8 - if own { 0 } else { 10 }
+        });
         let chain = Chain::new(format!("\"{index}\" é"), "ACD".repeat(100)).unwrap();
         chain
             .with_labels("G?E".repeat(100))
@@ -42,13 +45,40 @@ fn a_corpus_of_many_batches_survives_writing_and_reading() {
 }
 
 #[test]
-fn whole_floats_nulls_and_unknown_keys_are_read() {
+fn whole_floats_and_nulls_are_read() {
     assert_eq!(
         parse(&with_row("-3.0")).unwrap()[0].pssm().unwrap()[[0, 19]],
         -3
     );
-    let chains = parse(r#"{"id":"a","seq":"ac","ss":null,"resolution":1.5}"#).unwrap();
+    let chains = parse(r#"{"id":"a","seq":"ac","ss":null}"#).unwrap();
     assert_eq!(chains, [Chain::new("a", "AC").unwrap()]);
+}
+
+#[test]
+fn other_keys_are_written_as_they_were_read() {
+    let others = r#""z":1.50,"a\"":{"b": [1e400, null]},"resolved":"10"}"#;
+    let line = format!("{{\"id\":\"a\",\"seq\":\"AC\",{others}\n");
+    let (chain, mut written) = (&parse(&line).unwrap()[0], Vec::new());
+    write_record(&mut written, chain).unwrap();
+    assert_eq!(String::from_utf8(written).unwrap(), line);
+    assert_eq!(serde_json::to_string(chain).unwrap(), line.trim_end());
+}
+
+#[test]
+fn a_pool_drops_a_chain_only_if_both_id_and_sequence_repeat() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a", "b"].map(|name| folder.path().join(name));
+    let chains = [("x", "MK"), ("y", "MK"), ("x", "mk"), ("x", "MW")];
+    let chains = chains.map(|(id, seq)| Chain::new(id, seq).unwrap());
+    write(&paths[0], chains[..2].to_vec()).unwrap();
+    write(&paths[1], chains[2..].to_vec()).unwrap();
+    let mut pool = Pool::new(&paths);
+    for index in [0, 1, 3] {
+        assert_eq!(pool.next().unwrap().unwrap(), chains[index]);
+    }
+    let error = pool.locate(crate::Error::new("odd")).to_string();
+    assert!(error.ends_with("b, line 2: odd"), "{error}");
+    assert_eq!(pool.next(), None);
 }
 
 #[test]
