@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 /// Print a shell's completion script
@@ -11,9 +10,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args, mut command: clap::Command) -> anyhow::Result<()> {
     // `generate` panics on a write error, such as a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "psrsm", &mut script);
+    clap_complete::generate(args.shell, &mut command, "psrsm", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }

@@ -2,9 +2,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use corpus::Mmseqs;
-use ensemble::Model;
-use psrsm::{Gate, kind};
+use psrsm::{EvaluationOptions, Gate, Predictor, kind};
+use tracing::warn;
 
 use crate::output;
 use crate::progress::Progress;
@@ -45,36 +44,35 @@ pub fn run(args: Args) -> Result<()> {
     let mut gate = Gate::new(args.corpora.iter().chain([&args.model]));
     let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
     let report = report.transpose()?;
-    let model = Model::open(&args.model)?;
-    let chains = model.read_labelled(&args.corpora)?;
-
-    let mut evaluation = {
-        let progress = Progress::new("predicting");
-        let show = |done, total| progress.count(done, total, "chains");
-        model.evaluate(&chains, args.cross_bins, &show)?
+    let predictor = Predictor::open(&args.model)?;
+    let chains = predictor.read_labelled(&args.corpora)?;
+    let options = EvaluationOptions {
+        homologues: !args.no_homologues,
+        cross_bins: args.cross_bins,
     };
-
-    let mmseqs = Mmseqs::find().ok().filter(|_| !args.no_homologues);
-    let overlap = model.overlap(&chains, &evaluation, mmseqs.as_ref())?;
-    if !overlap.relatives.is_empty() {
+    let evaluation = predictor.evaluate(&chains, options, &Progress::new("predicting"))?;
+    if let Some(overlap) = &evaluation.overlap {
+        if let Some(error) = &overlap.mmseqs_error {
+            warn!("the scores are complete, but homologues were not checked: {error}");
+        }
         let (related, all) = (overlap.relatives.len(), evaluation.overall.chains);
-        tracing::warn!(
-            "{related} of {all} test chains overlap with training; quote the scores without them"
-        );
+        if related > 0 {
+            warn!(
+                "{related} of {all} test chains overlap with training; quote the scores without them"
+            );
+        }
     }
-    evaluation.overlap = Some(overlap);
 
-    if let Some(file) = report {
+    // A closed pipe must not cost the report, nor a failed report the scores.
+    let reported = report.map_or(Ok(()), |file| {
         let names = args.corpora.iter().filter_map(|path| path.file_name());
         let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
-        file.write(render::report(&evaluation, &model, &names.join(", ")).as_bytes())?;
+        file.write(render::report(&evaluation, &predictor.model, &names.join(", ")).as_bytes())
+    });
+    let mut printed = output::print(&evaluation, args.json);
+    if args.per_chain && !args.json {
+        printed = printed.and_then(|()| Ok(write!(io::stdout(), "{}", evaluation.chain_table())?));
     }
-    if args.json {
-        return output::print_json(&evaluation);
-    }
-    write!(io::stdout(), "{evaluation}")?;
-    if args.per_chain {
-        write!(io::stdout(), "{}", evaluation.chain_table())?;
-    }
-    Ok(())
+    reported?;
+    printed
 }

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use base::atomic::AtomicFile;
-use ensemble::Model;
-use psrsm::{Gate, kind};
+use psrsm::{Gate, Predictor, kind};
 
 use crate::output;
 
@@ -31,11 +30,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let model = Model::open(&args.model)?;
+    let predictor = Predictor::open(&args.model)?;
+    let model = &predictor.model;
     let last = model.members().len() - 1;
     let export = (model.export(args.member)?)
         .with_context(|| format!("there is no member {}: the last is {last}", args.member))?;
-    let chains = model.read_labelled(&args.test)?;
+    let chains = predictor.read_labelled(&args.test)?;
 
     let mut gate = Gate::new(args.test.iter().chain([&args.model]));
     let mut create = |extension, kind| {

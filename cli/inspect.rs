@@ -30,11 +30,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let model = Model::open(&args.model)?;
     let description = model.describe();
-    if args.json {
-        crate::output::print_json(&description)
-    } else if args.recipe {
-        Ok(write!(io::stdout(), "{}", description.recipe.to_toml())?)
-    } else {
-        Ok(write!(io::stdout(), "{description}")?)
+    match args.recipe {
+        true => Ok(write!(io::stdout(), "{}", description.recipe.to_toml())?),
+        false => crate::output::print(&description, args.json),
     }
 }

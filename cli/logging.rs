@@ -56,6 +56,9 @@ const CHATTY: [&str; 7] = [
 
 pub fn start(args: Args) {
     CHOSEN.get_or_init(|| args);
+    if args.log_format == Format::Text && !args.quiet && io::stderr().is_terminal() {
+        crate::progress::draw_bars();
+    }
     let level = match (args.quiet, args.verbose) {
         (true, _) => Level::WARN,
         (_, true) => Level::DEBUG,
@@ -76,12 +79,6 @@ pub fn start(args: Args) {
         .with(layer)
         .with(filter)
         .init();
-}
-
-/// Whether a person is watching stderr.
-pub fn is_interactive() -> bool {
-    let args = CHOSEN.get().copied().unwrap_or_default();
-    args.log_format == Format::Text && !args.quiet && io::stderr().is_terminal()
 }
 
 /// The flags that make another psrsm, which shares our stderr, log only what we would not.

@@ -1,13 +1,13 @@
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use base::output::Folder;
 use corpus::queries::{self, Queries};
-use ensemble::Model;
+use pipeline::prediction::with_classes;
 use protein::{Chain, Prediction};
-use psrsm::{Gate, kind};
+use psrsm::{Gate, Predictor, kind};
 use render::{Format, Writer};
 use worker::serve::{Client, Token};
 
@@ -61,51 +61,42 @@ struct Remote {
     ca_cert: Option<PathBuf>,
 }
 
-pub struct Predictor {
-    source: Source,
-    class: Option<gasvm::Model>,
+/// Who predicts.
+pub enum Source {
+    Local(Predictor),
+    Server(Box<Client>, Option<Box<gasvm::Model>>),
 }
 
-enum Source {
-    Local(Box<Model>),
-    Remote(Box<Client>),
-}
-
-impl Predictor {
-    pub fn local(model: &Path) -> Result<Self> {
-        Ok(Self {
-            source: Source::Local(Model::open(model)?.into()),
-            class: None,
-        })
-    }
-
-    fn remote(remote: &Remote) -> Result<Self> {
+impl Source {
+    fn open(args: &Args) -> Result<Self> {
+        let (remote, class) = (&args.remote, args.class_model.as_deref());
+        if let Some(path) = &args.model {
+            let predictor = Predictor::open(path)?;
+            return Ok(Self::Local(match class {
+                Some(path) => predictor.with_class_model(path)?,
+                None => predictor,
+            }));
+        }
         let url = remote.server.as_deref().expect("clap requires one");
         let token = Token::find(remote.token_file.as_deref())?;
         let client = Client::connect(url, token, remote.ca_cert.as_deref())?;
-        Ok(Self {
-            source: Source::Remote(client.into()),
-            class: None,
-        })
+        let class = class.map(gasvm::Model::open).transpose()?;
+        Ok(Self::Server(client.into(), class.map(Box::new)))
     }
 
     /// A server checks for itself.
     pub fn check(&self, chain: &Chain) -> protein::Result<()> {
-        match &self.source {
-            Source::Local(model) => model.check(chain),
-            Source::Remote(_) => Ok(()),
+        match self {
+            Self::Local(predictor) => predictor.model.check(chain),
+            Self::Server(..) => Ok(()),
         }
     }
 
     fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>> {
-        let mut predictions = match &self.source {
-            Source::Local(model) => model.predict(chains)?,
-            Source::Remote(client) => client.predict(chains)?,
-        };
-        if let Some(model) = &self.class {
-            model.annotate(&mut predictions)?;
+        match self {
+            Self::Local(predictor) => predictor.predict(chains, &()),
+            Self::Server(client, class) => with_classes(client.predict(chains)?, class.as_deref()),
         }
-        Ok(predictions)
     }
 }
 
@@ -118,15 +109,7 @@ pub fn run(args: Args) -> Result<()> {
     let folder = (args.out_dir.as_deref())
         .map(|path| Folder::create(path, format.name(), &kind::PREDICTIONS, gate))
         .transpose()?;
-    let mut model = match &args.model {
-        Some(path) => Predictor::local(path)?,
-        None => Predictor::remote(&args.remote)?,
-    };
-    model.class = args
-        .class_model
-        .as_deref()
-        .map(gasvm::Model::open)
-        .transpose()?;
+    let model = Source::open(&args)?;
     let earlier = folder.iter().flat_map(Folder::earlier_files);
     let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
     let check = |chain: &Chain| model.check(chain);
@@ -147,7 +130,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 pub fn predict(
-    model: &Predictor,
+    model: &Source,
     chains: Queries,
     mut each: impl FnMut(&Chain, &Prediction) -> io::Result<()>,
 ) -> Result<()> {

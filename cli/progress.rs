@@ -1,11 +1,13 @@
 //! Progress of a long job: a bar on a terminal, an occasional plain line in a log.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static INTERACTIVE: AtomicBool = AtomicBool::new(false);
 
 const STEPS: u64 = 10_000;
 const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
@@ -23,7 +25,7 @@ pub struct Progress {
 impl Progress {
     /// `label` says what is going on, such as "training".
     pub fn new(label: &str) -> Self {
-        let bar = crate::logging::is_interactive().then(|| {
+        let bar = INTERACTIVE.load(Relaxed).then(|| {
             let style = ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}")
                 .expect("the template is valid");
             BARS.add(
@@ -101,6 +103,11 @@ impl Drop for Progress {
             BARS.remove(bar);
         }
     }
+}
+
+/// Says that a person is watching stderr.
+pub fn draw_bars() {
+    INTERACTIVE.store(true, Relaxed);
 }
 
 /// Runs `write` with the bars off the screen.

@@ -3,4 +3,5 @@
 pub mod kind;
 
 pub use base::output::{Gate, Output};
+pub use pipeline::prediction::{Evaluation, EvaluationOptions, Predictor};
 pub use render::Format;

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use gasvm::{Model, Structure};
-use psrsm::{Gate, kind};
+use psrsm::{Gate, Predictor, kind};
 
-use crate::predict::{Predictor, predict};
+use crate::predict::{Source, predict};
 use crate::sources;
 
 /// Predict the structural class from secondary structure, or from what a model predicts it from
@@ -71,7 +71,7 @@ fn given(args: &Args) -> protein::Result<Vec<Structure>> {
 }
 
 fn predicted(model: &Path, args: &Args, output: &Path) -> Result<Vec<Structure>> {
-    let model = Predictor::local(model)?;
+    let model = Source::Local(Predictor::open(model)?);
     let sources = args.sources.open(&args.inputs, [output])?;
     let mut structures = Vec::new();
     let check = |chain: &protein::Chain| model.check(chain);

@@ -6,6 +6,8 @@ use corpus::filter::{Filter, Filtered};
 use psrsm::{Gate, kind};
 use tracing::{debug, info};
 
+use super::read::read;
+
 /// Drop chains by length, redundancy, or likeness to a test set
 ///
 /// With -v each dropped chain is listed with its reason.
@@ -63,7 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     filter.tool()?;
     let Filtered { kept, dropped } =
-        filter.apply(super::read(&args.corpora).collect::<Result<_, _>>()?)?;
+        filter.apply(read(&args.corpora).collect::<Result<_, _>>()?)?;
 
     let mut counts = BTreeMap::<&str, usize>::new();
     for (rule, reason) in &dropped {

@@ -1,13 +1,10 @@
 mod build;
 mod filter;
+mod read;
 mod split;
 mod stats;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use protein::Chain;
-use protein::corpus::Reader;
 
 /// Build, describe, filter and split corpora
 #[derive(clap::Args)]
@@ -34,12 +31,4 @@ pub fn run(args: Args) -> Result<()> {
         Command::Filter(args) => filter::run(args),
         Command::Split(args) => split::run(args),
     }
-}
-
-fn read(paths: &[PathBuf]) -> impl Iterator<Item = protein::Result<Chain>> {
-    paths.iter().flat_map(|path| {
-        let (reader, fault) = Reader::open(path)
-            .map_or_else(|error| (None, Some(error)), |reader| (Some(reader), None));
-        reader.into_iter().flatten().chain(fault.map(Err))
-    })
 }

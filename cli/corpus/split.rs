@@ -6,6 +6,8 @@ use corpus::split::{Split, split};
 use psrsm::{Gate, kind};
 use tracing::info;
 
+use super::read::read;
+
 /// Split a corpus into training and test chains, with homologues on one side (needs MMseqs2)
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -40,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
     let train_file = gate.allow(&args.train, &kind::CORPUS)?;
     let test_file = gate.allow(&args.test, &kind::CORPUS)?;
     let mmseqs = Mmseqs::find()?;
-    let chains: Vec<_> = super::read(&args.corpora).collect::<Result<_, _>>()?;
+    let chains: Vec<_> = read(&args.corpora).collect::<Result<_, _>>()?;
     info!("searching for homologues among {} chains", chains.len());
     let Split {
         train,

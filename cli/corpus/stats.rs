@@ -1,8 +1,9 @@
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use corpus::stats::Stats;
+
+use super::read::read;
 
 /// Count a corpus's chains, residues, states and lengths
 #[derive(clap::Args)]
@@ -18,9 +19,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let stats = Stats::of(super::read(&args.corpora))?;
-    if args.json {
-        return crate::output::print_json(&stats);
-    }
-    Ok(write!(io::stdout(), "{stats}")?)
+    let stats = Stats::of(read(&args.corpora))?;
+    crate::output::print(&stats, args.json)
 }

@@ -1,6 +1,7 @@
 //! The report's two charts. Both have percent up the side.
 
-use ensemble::{Calibration, Evaluation, Partition, Recipe};
+use ensemble::{Partition, Recipe};
+use pipeline::prediction::{Calibration, Evaluation};
 
 use crate::svg::{INK, Markup, RULE, document, escape, put};
 

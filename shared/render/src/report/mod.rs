@@ -5,7 +5,8 @@ mod class;
 mod overlap;
 mod tables;
 
-use ensemble::{Evaluation, Model, Recipe};
+use ensemble::{Model, Recipe};
+use pipeline::prediction::Evaluation;
 
 pub use self::class::{search_report, validation_report};
 

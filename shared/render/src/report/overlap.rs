@@ -1,9 +1,9 @@
 //! The report's account of test chains that the model has, in effect, already seen.
 
-use ensemble::Overlap;
+use pipeline::prediction::Overlap;
 
 use super::tables::{SCORES, head, row, scores};
-use crate::svg::{Markup, put};
+use crate::svg::{Markup, escape, put};
 
 pub fn verdict(overlap: &Overlap) -> String {
     let found = match (overlap.relatives.len(), &overlap.homologous) {
@@ -15,9 +15,9 @@ pub fn verdict(overlap: &Overlap) -> String {
             r#"<b class="warning">The scores above include chains with a relative in training.</b> Quote those without them."#
         }
     };
-    match overlap.homologous {
-        Some(_) => found.into(),
-        None => format!("{found} Homologues were not looked for; that takes MMseqs2."),
+    match overlap.unchecked() {
+        None => found.into(),
+        Some(reason) => format!("{found} Homologues were not checked ({}).", escape(reason)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The report's tables.
 
-use ensemble::Evaluation;
+use pipeline::prediction::Evaluation;
 use protein::{State, score::Summary};
 
 use crate::svg::{Markup, escape, name, put};

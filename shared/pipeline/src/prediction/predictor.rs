@@ -1,0 +1,115 @@
+//! What the library, the command line and the server all predict with.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use base::Monitor;
+use corpus::Mmseqs;
+use ensemble::{Model, Query, Votes};
+use protein::{Chain, Prediction};
+
+use super::batches::in_batches;
+use super::evaluation::Evaluation;
+use super::overlap::Overlap;
+
+/// A secondary structure model, and perhaps a class model. Clones share both.
+#[derive(Clone)]
+pub struct Predictor {
+    /// Gives each residue its state.
+    pub model: Arc<Model>,
+    /// Gives each chain its structural class, from those states.
+    pub class: Option<Arc<gasvm::Model>>,
+}
+
+/// What [`Predictor::evaluate`] adds to the scores.
+#[derive(Clone, Copy, Debug)]
+pub struct EvaluationOptions {
+    /// Look for homologues of the training chains, if MMseqs2 is on the `PATH`. On by default.
+    pub homologues: bool,
+    /// Score every bin's members on every bin's chains.
+    pub cross_bins: bool,
+}
+
+impl Default for EvaluationOptions {
+    fn default() -> Self {
+        Self {
+            homologues: true,
+            cross_bins: false,
+        }
+    }
+}
+
+impl Predictor {
+    /// Opens a model file and verifies its checksum.
+    pub fn open(model: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self {
+            model: Model::open(model.as_ref())?.into(),
+            class: None,
+        })
+    }
+
+    /// Adds a model from `psrsm class train`, so that each prediction has a class.
+    pub fn with_class_model(self, path: impl AsRef<Path>) -> Result<Self> {
+        let class = Some(gasvm::Model::open(path.as_ref())?.into());
+        Ok(Self { class, ..self })
+    }
+
+    /// A prediction for each chain, in order, computed on the current rayon pool.
+    pub fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
+        let mut predictions = Vec::with_capacity(chains.len());
+        in_batches(chains, monitor, |batch, _monitor| {
+            predictions.extend(self.model.predict_with(None, batch)?);
+            Ok(())
+        })?;
+        with_classes(predictions, self.class.as_deref())
+    }
+
+    /// The last step of [`predict`](Self::predict), for a server that has asked the model for
+    /// queries and votes itself.
+    pub fn conclude(&self, voted: &[(Query, Vec<Votes>)]) -> Result<Vec<Prediction>> {
+        let predictions = (voted.iter()).map(|(query, votes)| self.model.conclude(query, votes));
+        with_classes(predictions.collect(), self.class.as_deref())
+    }
+
+    /// Reads corpora whose every chain must have labels and be one that the model can predict.
+    pub fn read_labelled(&self, corpora: &[impl AsRef<Path>]) -> Result<Vec<Chain>> {
+        let mut chains = Vec::new();
+        for path in corpora {
+            let mut reader = protein::corpus::Reader::open(path.as_ref())?;
+            while let Some(chain) = reader.next().transpose()? {
+                let usable = (chain.require_labels()).and_then(|_| self.model.check(&chain));
+                usable.map_err(|error| reader.locate(error))?;
+                chains.push(chain);
+            }
+        }
+        Ok(chains)
+    }
+
+    /// Scores the model on labelled chains, with and without those that overlap with its training.
+    pub fn evaluate(
+        &self,
+        chains: &[Chain],
+        options: EvaluationOptions,
+        monitor: &dyn Monitor,
+    ) -> Result<Evaluation> {
+        let mut evaluation = Evaluation::of(&self.model, chains, options.cross_bins, monitor)?;
+        let scored = chains.iter().filter(|chain| chain.is_labelled());
+        let tallies = evaluation.per_chain.iter().map(|scores| &scores.tally);
+        evaluation.overlap = Some(Overlap::of(
+            &Vec::from_iter(scored.zip(tallies)),
+            &self.model.training_chains()?,
+            Mmseqs::find().ok().filter(|_| options.homologues).as_ref(),
+        )?);
+        Ok(evaluation)
+    }
+}
+
+/// Gives each prediction the class of its states, if there is a class model.
+pub fn with_classes(
+    mut predictions: Vec<Prediction>,
+    class: Option<&gasvm::Model>,
+) -> Result<Vec<Prediction>> {
+    class.map_or(Ok(()), |model| model.annotate(&mut predictions))?;
+    Ok(predictions)
+}
