@@ -60,7 +60,7 @@ pub struct ChainScores {
 
 impl Evaluation {
     /// All but the overlap.
-    pub(crate) fn of(
+    pub fn of(
         model: &Model,
         chains: &[Chain],
         cross_bins: bool,

@@ -1,12 +1,13 @@
 //! What the library, the command line and the server all predict with.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use base::Monitor;
 use corpus::Mmseqs;
 use ensemble::{Model, Query, Votes};
+use protein::corpus::Pool;
 use protein::{Chain, Prediction};
 
 use super::batches::in_batches;
@@ -73,15 +74,14 @@ impl Predictor {
     }
 
     /// Reads corpora whose every chain must have labels and be one that the model can predict.
+    /// A chain that is given twice counts once.
     pub fn read_labelled(&self, corpora: &[impl AsRef<Path>]) -> Result<Vec<Chain>> {
-        let mut chains = Vec::new();
-        for path in corpora {
-            let mut reader = protein::corpus::Reader::open(path.as_ref())?;
-            while let Some(chain) = reader.next().transpose()? {
-                let usable = (chain.require_labels()).and_then(|_| self.model.check(&chain));
-                usable.map_err(|error| reader.locate(error))?;
-                chains.push(chain);
-            }
+        let paths: Vec<PathBuf> = corpora.iter().map(|path| path.as_ref().into()).collect();
+        let (mut pool, mut chains) = (Pool::new(&paths), Vec::new());
+        while let Some(chain) = pool.next().transpose()? {
+            let usable = (chain.require_labels()).and_then(|_| self.model.check(&chain));
+            usable.map_err(|error| pool.locate(error))?;
+            chains.push(chain);
         }
         Ok(chains)
     }
