@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use psrsm::{Gate, kind};
+
 use crate::progress::Progress;
 
 /// Gather a plan's results into a model, or name the missing tasks
@@ -15,7 +17,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    coordinator::array::assemble(&args.run_dir, &args.output, &Progress::new("assembling"))?;
+    let output = Gate::default().allow(&args.output, &kind::MODEL)?;
+    pipeline::array::assemble(
+        &args.run_dir,
+        || output.create(),
+        &Progress::new("assembling"),
+    )?
+    .commit()?;
     tracing::info!("wrote {}", args.output.display());
     Ok(())
 }

@@ -7,7 +7,8 @@ use crate::run_display::{count, megabytes, seconds};
 /// Split a training into tasks for a job array, and print their number
 ///
 /// Run each with `psrsm task`, then `psrsm assemble`: the model is the one that `train` gives.
-/// Results in the directory that still apply are kept.
+/// Results in the directory that still apply are kept. With a language model or a second stage,
+/// `assemble` does what follows the tasks, unless `plan` is run again to make an array of that too.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   tasks=$(psrsm plan corpus.jsonl.gz --run-dir run)
@@ -28,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let summary = coordinator::array::plan(&args.recipe.training()?, &args.run_dir)?;
+    let summary = pipeline::array::plan(&args.recipe.training()?, &args.run_dir)?;
     let tasks = count(summary.tasks, "task");
     match summary.missing.as_str() {
         "" => tracing::info!("{tasks}, all done"),

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use coordinator::Training;
 use ensemble::{Bounds, Overrides, Partition, Recipe};
+use pipeline::Training;
 
 /// What `tune` does not search over.
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub struct Fixed {
 #[derive(clap::Args)]
 pub struct RecipeFlags {
     #[command(flatten)]
-    fixed: Fixed,
+    pub fixed: Fixed,
     /// Members in each bin (t)
     #[arg(short = 't', long, value_name = "N", help_heading = "Recipe")]
     members: Option<usize>,
@@ -68,6 +68,11 @@ pub struct RecipeFlags {
 }
 
 impl Fixed {
+    /// The files that no output may replace.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.corpora.iter().chain([&self.recipe])
+    }
+
     /// The overrides are applied together, since only their sum need be valid.
     pub fn training(self, others: Overrides) -> anyhow::Result<Training> {
         let overrides = Overrides {
@@ -88,10 +93,6 @@ impl Fixed {
 }
 
 impl RecipeFlags {
-    pub fn name_or_file(&self) -> &PathBuf {
-        &self.fixed.recipe
-    }
-
     pub fn training(self) -> anyhow::Result<Training> {
         let Self {
             fixed,

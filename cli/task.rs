@@ -25,5 +25,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         .num_threads(threads)
         .build()?;
     let progress = Progress::new(&format!("task {}", args.number));
-    pool.install(|| coordinator::array::task(&args.run_dir, args.number, &progress))
+    pool.install(|| pipeline::array::task(&args.run_dir, args.number, &progress))
 }

@@ -2,6 +2,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
+use psrsm::{Gate, kind};
+
 use crate::cluster_flags::ClusterFlags;
 use crate::recipe_flags::RecipeFlags;
 use crate::{progress, run_display, signals};
@@ -34,22 +36,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let began = Instant::now();
-    let recipe_file = args.recipe.name_or_file().clone();
+    let output = Gate::new(args.recipe.fixed.inputs()).allow(&args.output, &kind::MODEL)?;
     let (training, options) = (args.recipe.training()?, args.cluster.options(&args.output)?);
     if args.dry_run {
-        let estimate = coordinator::dry_run(&training, &options.run_dir, &options.local)?;
+        let batches = pipeline::dry_run(&training, &options.run_dir)?;
+        let results = pipeline::RunDir::at(&options.run_dir).results();
+        let estimate = coordinator::Estimate::of(&batches, &results, &options.local);
         let text = match args.json {
             true => serde_json::to_string_pretty(&estimate)?,
             false => run_display::describe(&estimate),
         };
         return Ok(writeln!(io::stdout(), "{text}")?);
     }
-    if recipe_file.is_file() {
-        base::atomic::check(&args.output, [&recipe_file])?;
-    }
-    let model = args.output.clone();
     coordinator::coordinate(options, signals::stop(), move |run| {
-        coordinator::train(run, &training, &model)
+        pipeline::train(&training, run, || output.create())?.commit()?;
+        run.offer_model(output.path());
+        Ok(())
     })?;
     tracing::info!(
         "wrote {} in {}",

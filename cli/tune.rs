@@ -2,8 +2,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use coordinator::tune::{self, Grid, HeldOut};
 use ensemble::Overrides;
+use pipeline::tune::{self, Grid, HeldOut};
+use psrsm::{Gate, kind};
 
 use crate::cluster_flags::ClusterFlags;
 use crate::recipe_flags::Fixed;
@@ -22,7 +23,7 @@ pub struct Args {
     /// The recipe file to write
     #[arg(short, long, value_name = "RECIPE")]
     output: PathBuf,
-    /// A corpus to score on, best without homologues of the training chains; may be repeated
+    /// A corpus to score on, less its chains that overlap with training; may be repeated
     #[arg(long, value_name = "CORPUS")]
     valid: Vec<PathBuf>,
     /// Without --valid, the share of the sequences to hold out, at random
@@ -33,6 +34,9 @@ pub struct Args {
         conflicts_with = "valid"
     )]
     held_out: f64,
+    /// Do not run MMseqs2 to leave out the held-out chains that have a homologue in training
+    #[arg(long, env = "PSRSM_NO_HOMOLOGUES", value_parser = clap::builder::FalseyValueParser::new())]
+    no_homologues: bool,
     /// Print the table as JSON
     #[arg(long)]
     json: bool,
@@ -85,6 +89,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         args.held_out > 0.0 && args.held_out < 1.0,
         "--held-out must lie between 0 and 1"
     );
+    let recipe_file =
+        Gate::new(args.fixed.inputs().chain(&args.valid)).allow(&output, &kind::RECIPE)?;
     // The recipe's own r need not fit a --window that every r of the grid does.
     let first = Overrides {
         features: features.first().copied(),
@@ -98,14 +104,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         members,
     }
     .candidates(&training.recipe)?;
-    let held_out = match args.valid.is_empty() {
-        true => HeldOut::Share(args.held_out),
-        false => HeldOut::Corpora(args.valid),
+    let held_out = HeldOut {
+        corpora: args.valid,
+        share: args.held_out,
+        mmseqs: corpus::Mmseqs::find().ok().filter(|_| !args.no_homologues),
     };
-    let (options, recipe_file) = (args.cluster.options(&output)?, output.clone());
-    let ranking = coordinator::coordinate(options, signals::stop(), move |run| {
-        tune::tune(run, &training, &recipes, &held_out, &recipe_file)
-    })?;
+    let ranking = coordinator::coordinate(
+        args.cluster.options(&output)?,
+        signals::stop(),
+        move |run| {
+            let ranking = tune::tune(&training, &recipes, &held_out, run)?;
+            recipe_file.write(ranking.best.as_bytes())?;
+            Ok(ranking)
+        },
+    )?;
     tracing::info!("wrote the best recipe to {}", output.display());
 
     let mut out = io::stdout().lock();

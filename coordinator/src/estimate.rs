@@ -1,16 +1,12 @@
-//! What a batch of tasks will take, before it starts.
+//! What a run will take, before it starts.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 
 use crate::plan::Planned;
-
-/// Of one core of this machine.
-static WORK_PER_SECOND: LazyLock<f64> = LazyLock::new(svm::work_per_second);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Estimate {
@@ -30,17 +26,28 @@ pub struct Estimate {
     pub coordinator_bytes: u64,
 }
 
-impl Planned {
-    pub fn data(&self) -> Option<base::Digest> {
-        self.task.inputs().first().copied()
-    }
-
-    pub fn core_seconds(&self) -> f64 {
-        self.work / *WORK_PER_SECOND
-    }
-}
-
 impl Estimate {
+    /// The batches run one after another.
+    pub fn of(
+        batches: &[pipeline::Batch],
+        results: &base::Store,
+        local: &crate::LocalWorkers,
+    ) -> Self {
+        batches.iter().fold(Self::new(0, &[], local), |sum, batch| {
+            let (to_do, done) = batch.to_do(results);
+            let own = Self::new(to_do.len() + done, &to_do, local);
+            Self {
+                tasks: sum.tasks + own.tasks,
+                reused: sum.reused + own.reused,
+                core_seconds: sum.core_seconds + own.core_seconds,
+                seconds: sum.seconds.zip(own.seconds).map(|(a, b)| a + b),
+                task_bytes: sum.task_bytes.max(own.task_bytes),
+                worker_bytes: sum.worker_bytes.max(own.worker_bytes),
+                ..own
+            }
+        })
+    }
+
     pub(crate) fn new(tasks: usize, to_do: &[&Planned], local: &crate::LocalWorkers) -> Self {
         let local = local.size;
         let (cores, threads) = (local.cores, local.threads.min(local.cores));

@@ -3,11 +3,10 @@
 //! [`train`] and [`tune`] are functions over a [`Run`], which [`coordinate`] provides with workers. [`array`]
 //! does the same job in separate steps, for an outside scheduler.
 
-pub mod array;
+mod array;
 mod batch;
 mod board;
 mod connections;
-mod embedding;
 mod endpoint;
 mod estimate;
 mod host;
@@ -21,13 +20,10 @@ mod service;
 pub mod status;
 mod timings;
 mod train;
-pub mod tune;
 
 pub use board::Observer;
 pub use endpoint::{Network, create_access};
 pub use estimate::Estimate;
 pub use host::{Options, coordinate};
 pub use local::{LocalWorkers, Size};
-pub use plan::Training;
 pub use run::Run;
-pub use train::{dry_run, train};

@@ -1,42 +1,42 @@
-//! The main job.
+//! A run as the pipeline's executor.
 
 use std::path::Path;
 
 use anyhow::Result;
-use base::atomic;
+use base::Monitor;
+use pipeline::{Batch, Executor, Offer, RunDir};
 
-use crate::plan::Plan;
-use crate::run_dir::RunDir;
-use crate::{Estimate, LocalWorkers, Run, Training, embedding};
+use crate::{Estimate, Run};
 
-pub fn train(run: &mut Run, training: &Training, model: &Path) -> Result<()> {
-    atomic::check(model, &training.corpora)?;
-    let mut draft = run.work("reading", |monitor| training.draft(monitor))?;
-    run.embed(&mut draft, &[])?;
-    let plan = run.work("planning", |_| Plan::new(draft))?;
-    run.compute("training", plan.tasks(), plan.tables.clone())?;
-    let results = run.dir.results();
-    run.overhead("assembling", |monitor| {
-        plan.assemble(&results, model, monitor)
-    })?;
-    run.model = Some(model.to_owned());
-    Ok(())
+impl Run {
+    /// For workers that go on to serve it.
+    pub fn offer_model(&mut self, path: &Path) {
+        self.model = Some(path.to_owned());
+    }
 }
 
-/// What [`train`] would take. Writes nothing, but may download a language model.
-pub fn dry_run(training: &Training, run_dir: &Path, local: &LocalWorkers) -> Result<Estimate> {
-    svm::Isa::current()?;
-    let (mut draft, mut tasks) = (training.draft(&())?, Vec::new());
-    if let Some(settings) = training.recipe.channels.esm() {
-        let (checkpoint, vectors) = settings.find()?;
-        tasks = embedding::tasks(&vectors, checkpoint.shape(), draft.sequences());
-        draft.fill_with_zeros();
+impl Executor for Run {
+    fn run_dir(&self) -> &RunDir {
+        &self.dir
     }
-    tasks.extend(Plan::new(draft)?.tasks());
-    let results = RunDir::at(run_dir).results();
-    let to_do: Vec<_> = tasks
-        .iter()
-        .filter(|task| results.find(task.task.key()).is_none())
-        .collect();
-    Ok(Estimate::new(tasks.len(), &to_do, local))
+
+    fn compute(&mut self, batch: Batch, offer: Offer) -> Result<()> {
+        let offered = offer()?;
+        Run::compute(self, batch.phase, batch.tasks, offered.clone())?;
+        offered
+            .into_keys()
+            .for_each(|key| self.inputs.withdraw(key));
+        Ok(())
+    }
+
+    fn step(&mut self, phase: &'static str) -> &dyn Monitor {
+        let _ = self.work(phase, |_| Ok(()));
+        &*self.board
+    }
+
+    fn announce(&mut self, batches: &[Batch]) -> Result<()> {
+        let estimate = Estimate::of(batches, &self.dir.results(), &self.local);
+        self.board.observer.estimate(&estimate);
+        Ok(())
+    }
 }

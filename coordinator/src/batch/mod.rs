@@ -59,7 +59,6 @@ impl<'a> Batch<'a> {
             }
         }
         let estimate = Estimate::new(distinct.len(), &to_do, &run.local);
-        run.board.observer.estimate(&estimate);
         ensure!(
             run.expects_remote_workers || estimate.task_bytes <= run.local.size.memory,
             "the largest task needs {} MB and a worker may use {} MB: \

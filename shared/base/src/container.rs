@@ -38,6 +38,7 @@ impl Error {
 /// One kind of file.
 pub struct Format {
     pub magic: [u8; 8],
+    /// The one that is written. Every earlier one is read too.
     pub version: u32,
     /// For messages: "not a psrsm {name}".
     pub name: &'static str,
@@ -59,22 +60,29 @@ pub struct Section {
     pub length: usize,
 }
 
-/// Streams to a temporary file; nothing is at the path until `finish`.
-pub struct Writer {
-    file: AtomicFile,
+/// Streams the sections, so that only one need be in memory.
+pub struct Writer<W = AtomicFile> {
+    out: W,
     hasher: blake3::Hasher,
 }
 
 impl Writer {
+    /// Nothing is at the path until `finish`.
     pub fn create(path: &Path, format: &Format) -> io::Result<Self> {
         Self::new(AtomicFile::create(path)?, format)
     }
 
-    pub fn new(file: AtomicFile, format: &Format) -> io::Result<Self> {
-        let mut writer = Self {
-            file,
-            hasher: blake3::Hasher::new(),
-        };
+    /// Returns the checksum.
+    pub fn finish(mut self, manifest: &impl Serialize) -> io::Result<Digest> {
+        let checksum = self.close(manifest)?;
+        self.out.commit().map(|()| checksum)
+    }
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(out: W, format: &Format) -> io::Result<Self> {
+        let hasher = blake3::Hasher::new();
+        let mut writer = Self { out, hasher };
         writer.add(&format.magic)?;
         writer.add(&format.version.to_le_bytes())?;
         Ok(writer)
@@ -83,18 +91,19 @@ impl Writer {
     pub fn add(&mut self, bytes: &[u8]) -> io::Result<Section> {
         let (offset, length) = (self.hasher.count() as usize, bytes.len());
         self.hasher.update(bytes);
-        self.file.write_all(bytes)?;
+        self.out.write_all(bytes)?;
         Ok(Section { offset, length })
     }
 
-    /// Returns the checksum.
-    pub fn finish(mut self, manifest: &impl Serialize) -> io::Result<Digest> {
+    pub fn end(mut self, manifest: &impl Serialize) -> io::Result<W> {
+        self.close(manifest).map(|_| self.out)
+    }
+
+    fn close(&mut self, manifest: &impl Serialize) -> io::Result<Digest> {
         let manifest = self.add(&serde_json::to_vec(manifest)?)?;
         self.add(&(manifest.length as u64).to_le_bytes())?;
         let checksum = Digest(self.hasher.finalize().into());
-        self.file.write_all(&checksum.0)?;
-        self.file.commit()?;
-        Ok(checksum)
+        self.out.write_all(&checksum.0).map(|()| checksum)
     }
 }
 
@@ -103,6 +112,7 @@ pub struct Container {
     path: PathBuf,
     bytes: Bytes,
     manifest: Bytes,
+    version: u32,
     checksum: Digest,
 }
 
@@ -148,9 +158,9 @@ impl Container {
         let Some((version, length, checksum)) = ends(rest) else {
             return refuse("the file is truncated");
         };
-        if version != format.version {
+        if !(1..=format.version).contains(&version) {
             return refuse(&format!(
-                "the file has format version {version} and this psrsm reads version {}: \
+                "the file has format version {version} and this psrsm reads up to {}: \
                  it is damaged, or needs a newer psrsm",
                 format.version
             ));
@@ -167,6 +177,7 @@ impl Container {
             path: path.to_owned(),
             manifest: bytes.slice(end - length as usize..end),
             bytes,
+            version,
             checksum,
         })
     }
@@ -180,6 +191,10 @@ impl Container {
             Some(end) if end <= self.bytes.len() => Ok(self.bytes.slice(section.offset..end)),
             _ => Err(self.malformed("a section lies outside the file")),
         }
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     /// Names the file's content, wherever it is.
@@ -214,6 +229,17 @@ mod tests {
         version: 1,
         name: "test file",
     };
+
+    #[test]
+    fn earlier_versions_open_and_later_ones_do_not() {
+        let open = |written, known| {
+            let format = |version| Format { version, ..FORMAT };
+            let bytes = Writer::new(Vec::new(), &format(written)).unwrap().end(&());
+            Container::verify("file".as_ref(), bytes.unwrap().into(), &format(known))
+        };
+        assert_eq!(open(1, 2).unwrap().version(), 1);
+        assert!(open(2, 1).is_err_and(|error| error.to_string().contains("newer psrsm")));
+    }
 
     #[test]
     fn every_truncation_and_every_altered_byte_is_refused() {

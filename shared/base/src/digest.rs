@@ -14,6 +14,11 @@ impl Digest {
         Self(blake3::hash(bytes).into())
     }
 
+    /// Of its JSON, whose fields come in the order of their declaration.
+    pub fn of_value(value: &impl Serialize) -> Self {
+        Self::of(&serde_json::to_vec(value).expect("it is plain data"))
+    }
+
     /// Lengths are hashed too, so that moving a byte from one part to the next changes the result.
     pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hasher = blake3::Hasher::new();

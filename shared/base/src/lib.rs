@@ -12,4 +12,4 @@ pub mod store;
 pub use digest::Digest;
 pub use progress::Monitor;
 pub use random::Random;
-pub use store::Store;
+pub use store::{Inputs, Store};

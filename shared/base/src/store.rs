@@ -1,7 +1,7 @@
-//! Finished work: a file per task, named by the task's key.
+//! Finished work: a file for each result, named by its key.
 //!
 //! A key covers all that decides a result. So whatever is found here is right for whoever asks,
-//! and the results of another corpus, recipe or seed are simply never asked for.
+//! and the results of other inputs are simply never asked for.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,6 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::atomic::AtomicFile;
 use crate::container::{Container, Error, Format, Section, Writer};
 
 const FORMAT: Format = Format {
@@ -18,7 +19,11 @@ const FORMAT: Format = Format {
     name: "result",
 };
 
-#[derive(Clone)]
+/// Finds bytes by the hash that names them, or a result by its key.
+pub type Inputs<'a> = &'a (dyn Fn(Digest) -> io::Result<Bytes> + Sync);
+
+/// Any number of processes may share one.
+#[derive(Clone, Debug)]
 pub struct Store(PathBuf);
 
 pub struct Stored {
@@ -44,22 +49,48 @@ impl Store {
     }
 
     /// Returns once the result would survive a power cut.
-    pub fn put(&self, task: Digest, worker: &str, result: &[u8]) -> io::Result<()> {
-        let mut writer = Writer::create(&self.path(task), &FORMAT)?;
-        let result = writer.add(result)?;
-        writer.finish(&Manifest {
-            task,
-            worker: worker.into(),
-            result,
-        })?;
-        Ok(())
+    pub fn put(&self, key: Digest, worker: &str, result: &[u8]) -> io::Result<()> {
+        self.write(key, worker, result)?.commit()
     }
 
-    pub fn get(&self, task: Digest) -> Result<Stored, Error> {
-        let path = self.path(task);
-        let file = Container::read(&path, &FORMAT)?;
+    /// For a result that is cheaper to make again than to wait for the disk.
+    pub fn put_unsynced(&self, key: Digest, worker: &str, result: &[u8]) -> io::Result<()> {
+        self.write(key, worker, result)?.commit_unsynced()
+    }
+
+    fn write(&self, task: Digest, worker: &str, result: &[u8]) -> io::Result<AtomicFile> {
+        let mut writer = Writer::create(&self.path(task), &FORMAT)?;
+        let (result, worker) = (writer.add(result)?, worker.into());
+        writer.end(&Manifest {
+            task,
+            worker,
+            result,
+        })
+    }
+
+    /// Without reading it, so it may be damaged.
+    pub fn contains(&self, key: Digest) -> bool {
+        self.path(key).exists()
+    }
+
+    pub fn get(&self, key: Digest) -> Result<Stored, Error> {
+        self.open(key, Container::read)
+    }
+
+    /// For a caller that holds more results than fit in memory.
+    pub fn map(&self, key: Digest) -> Result<Stored, Error> {
+        self.open(key, Container::map)
+    }
+
+    fn open(
+        &self,
+        key: Digest,
+        open: fn(&Path, &Format) -> Result<Container, Error>,
+    ) -> Result<Stored, Error> {
+        let path = self.path(key);
+        let file = open(&path, &FORMAT)?;
         let manifest: Manifest = file.manifest()?;
-        if manifest.task != task {
+        if manifest.task != key {
             return Err(Error::new(&path, "it belongs to another task"));
         }
         Ok(Stored {
@@ -69,20 +100,20 @@ impl Store {
     }
 
     /// A damaged result counts as none, with a warning.
-    pub fn find(&self, task: Digest) -> Option<Stored> {
-        let found = self.path(task).exists().then(|| self.get(task))?;
+    pub fn find(&self, key: Digest) -> Option<Stored> {
+        let found = self.contains(key).then(|| self.get(key))?;
         found
-            .inspect_err(|error| tracing::warn!("ignoring a damaged result: {error:#}"))
+            .inspect_err(|error| tracing::warn!("ignoring a damaged result: {error}"))
             .ok()
     }
 
     /// Takes a result out of use, but keeps it for whoever looks into the matter.
-    pub fn set_aside(&self, task: Digest) -> io::Result<()> {
-        let path = self.path(task);
+    pub fn set_aside(&self, key: Digest) -> io::Result<()> {
+        let path = self.path(key);
         fs::rename(&path, path.with_extension("disputed"))
     }
 
-    fn path(&self, task: Digest) -> PathBuf {
-        self.0.join(task.to_string())
+    fn path(&self, key: Digest) -> PathBuf {
+        self.0.join(key.to_string())
     }
 }

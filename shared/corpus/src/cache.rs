@@ -1,14 +1,10 @@
 //! Results of outside tools, each a file named by the hash of all that went into it.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use base::atomic::AtomicFile;
+use base::{Digest, Store};
 use protein::{Error, Result};
-
-/// Raised when an entry's meaning changes.
-const LAYOUT: &str = "v1";
 
 /// Any number of processes may share one. The default keeps nothing.
 #[derive(Debug, Clone, Default)]
@@ -16,7 +12,12 @@ pub struct Cache {
     folder: Option<PathBuf>,
 }
 
-pub(crate) struct Entry(Option<PathBuf>);
+pub(crate) struct Entry {
+    /// That of the cache, if there is one.
+    folder: Option<PathBuf>,
+    kind: &'static str,
+    key: Digest,
+}
 
 impl Cache {
     /// In `folder`, or else in the user's cache folder.
@@ -46,36 +47,45 @@ impl Cache {
             .map_err(|error| unwritable(error).in_file(folder.display()))
     }
 
-    pub(crate) fn entry(&self, kind: &str, inputs: &[&[u8]]) -> Entry {
-        Entry(self.folder.as_ref().map(|folder| {
-            let name = digest(inputs).to_hex();
-            folder
-                .join(LAYOUT)
-                .join(kind)
-                .join(&name[..2])
-                .join(&name[2..])
-        }))
+    pub(crate) fn entry(&self, kind: &'static str, inputs: &[&[u8]]) -> Entry {
+        let (folder, key) = (
+            self.folder.clone(),
+            Digest::of_parts(inputs.iter().copied()),
+        );
+        Entry { folder, kind, key }
     }
 }
 
 impl Entry {
     /// A damaged entry counts as none.
     pub fn get(&self) -> Option<Vec<u8>> {
-        let mut value = fs::read(self.0.as_ref()?).ok()?;
-        let checksum = value.split_off(value.len().checked_sub(blake3::OUT_LEN)?);
-        (blake3::hash(&value) == checksum[..]).then_some(value)
+        let stored = self.store("v2")?.find(self.key);
+        stored
+            .map(|stored| stored.result.into())
+            .or_else(|| self.first_layout())
+    }
+
+    /// The value and then its checksum. Days of searching may lie in such files.
+    fn first_layout(&self) -> Option<Vec<u8>> {
+        let path = self.store("v1")?.folder().join(&self.key.to_string()[2..]);
+        let bytes = fs::read(path).ok()?;
+        let (value, checksum) = bytes.split_last_chunk()?;
+        (Digest::of(value).0 == *checksum).then(|| value.into())
     }
 
     pub fn put(&self, value: &[u8]) -> Result<()> {
-        let Some(path) = &self.0 else { return Ok(()) };
-        let write = || {
-            fs::create_dir_all(path.parent().expect("an entry is in a folder"))?;
-            let mut file = AtomicFile::create(path)?;
-            file.write_all(value)?;
-            file.write_all(blake3::hash(value).as_bytes())?;
-            file.commit_unsynced()
+        let Some(store) = self.store("v2") else {
+            return Ok(());
         };
-        write().map_err(|error| unwritable(error).in_file(path.display()))
+        fs::create_dir_all(store.folder())
+            .and_then(|()| store.put_unsynced(self.key, self.kind, value))
+            .map_err(|error| unwritable(error).in_file(store.folder().display()))
+    }
+
+    /// One of 256, so that no folder grows huge.
+    fn store(&self, layout: &str) -> Option<Store> {
+        let folder = self.folder.as_ref()?.join(layout).join(self.kind);
+        Some(Store::new(folder.join(&self.key.to_string()[..2])))
     }
 
     pub fn get_or_put(&self, compute: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
@@ -87,13 +97,7 @@ impl Entry {
 }
 
 pub(crate) fn digest(inputs: &[&[u8]]) -> blake3::Hash {
-    let mut hasher = blake3::Hasher::new();
-    for input in inputs {
-        hasher
-            .update(&(input.len() as u64).to_le_bytes())
-            .update(input);
-    }
-    hasher.finalize()
+    Digest::of_parts(inputs.iter().copied()).0.into()
 }
 
 fn unwritable(error: io::Error) -> Error {
@@ -114,7 +118,17 @@ mod tests {
         entry.put(b"value").unwrap();
         assert_eq!(cache.entry("kind", &[b"a", b"bc"]).get().unwrap(), b"value");
         assert_eq!(cache.entry("kind", &[b"ab", b"c"]).get(), None);
-        fs::write(entry.0.as_ref().unwrap(), [0; 37]).unwrap();
+        let name = entry.key.to_string();
+        fs::write(entry.store("v2").unwrap().folder().join(&name), [0; 37]).unwrap();
         assert_eq!(entry.get(), None);
+
+        let old = folder.path().join("v1/kind").join(&name[..2]);
+        fs::create_dir_all(&old).unwrap();
+        fs::write(
+            old.join(&name[2..]),
+            [&b"old"[..], &Digest::of(b"old").0].concat(),
+        )
+        .unwrap();
+        assert_eq!(entry.get().unwrap(), b"old");
     }
 }

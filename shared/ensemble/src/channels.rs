@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 
+use base::Monitor;
 use bytes::Bytes;
 use protein::{AMINO_ACIDS, Chain};
 use serde::{Deserialize, Serialize};
 
-use crate::language::{LanguageModel, Projection};
-use crate::{Error, EsmSettings};
+use crate::Error;
+use crate::language::{EsmSettings, LanguageModel, Projection};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "source", rename_all = "lowercase", deny_unknown_fields)]
@@ -39,8 +40,7 @@ impl Channels {
 
 /// Turns chains into channels, the same way for training and for prediction.
 pub(crate) enum Encoder {
-    /// The value of each score, indexed by the score's byte.
-    Pssm(Box<[u8; 256]>),
+    Pssm(Levels),
     Esm(Box<LanguageModel>),
     /// With no projection at hand, only these sequences have channels.
     Known(HashMap<String, Bytes>),
@@ -49,7 +49,7 @@ pub(crate) enum Encoder {
 impl Encoder {
     pub fn new(channels: &Channels, projection: Option<Projection>) -> Self {
         match (channels, projection) {
-            (Channels::Pssm { score_scale }, _) => Self::Pssm(Box::new(levels(*score_scale))),
+            (Channels::Pssm { score_scale }, _) => Self::Pssm(Levels::new(*score_scale)),
             (Channels::Esm(settings), Some(projection)) => {
                 Self::Esm(LanguageModel::new(settings.clone(), projection).into())
             }
@@ -73,25 +73,36 @@ impl Encoder {
         }
     }
 
-    /// Length x channels.
-    pub fn encode(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Vec<u8>, Error> {
+    /// Length x channels for each chain, on the current rayon pool.
+    pub fn encode(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Vec<u8>>, Error> {
+        let sequences = chains.iter().map(Chain::seq);
         match self {
-            Self::Pssm(levels) => {
-                let level = |&score: &i8| levels[usize::from(score as u8)];
-                Ok(chain.require_pssm()?.iter().map(level).collect())
+            Self::Pssm(levels) => chains.iter().map(|c| Ok(levels.channels(c)?)).collect(),
+            Self::Esm(model) => {
+                model.channels(&Vec::from_iter(sequences.map(str::as_bytes)), monitor)
             }
-            Self::Esm(model) => model.channels(chain.seq(), monitor),
-            Self::Known(known) => (known.get(chain.seq()).map(|values| values.to_vec()))
+            Self::Known(known) => (sequences.map(|seq| Some(known.get(seq)?.to_vec())))
+                .collect::<Option<_>>()
                 .ok_or_else(|| Error::Task("the model has no projection".into())),
         }
     }
 }
 
-fn levels(score_scale: f64) -> [u8; 256] {
-    std::array::from_fn(|byte| {
-        let score = f64::from(byte as u8 as i8) * score_scale;
-        (127.0 / (1.0 + libm::exp(-score))).round() as u8
-    })
+/// The channel's value for each PSSM score, indexed by the score's byte.
+pub struct Levels(Box<[u8; 256]>);
+
+impl Levels {
+    pub fn new(score_scale: f64) -> Self {
+        Self(Box::new(std::array::from_fn(|byte| {
+            let score = f64::from(byte as u8 as i8) * score_scale;
+            (127.0 / (1.0 + libm::exp(-score))).round() as u8
+        })))
+    }
+
+    pub fn channels(&self, chain: &Chain) -> protein::Result<Vec<u8>> {
+        let level = |&score: &i8| self.0[usize::from(score as u8)];
+        Ok(chain.require_pssm()?.iter().map(level).collect())
+    }
 }
 
 #[cfg(test)]
@@ -100,7 +111,8 @@ mod tests {
 
     #[test]
     fn scores_go_through_the_logistic_function() {
-        let levels = [-128i8, -5, -1, 0, 1, 3, 127].map(|s| levels(1.0)[usize::from(s as u8)]);
+        let levels =
+            [-128i8, -5, -1, 0, 1, 3, 127].map(|s| Levels::new(1.0).0[usize::from(s as u8)]);
         assert_eq!(levels, [0, 1, 34, 64, 93, 121, 127]);
     }
 }

@@ -19,7 +19,7 @@ pub enum Error {
     Model(#[from] base::container::Error),
     /// Its message names the file.
     #[error(transparent)]
-    Write(#[from] io::Error),
+    Io(#[from] io::Error),
     #[error("cancelled")]
     Cancelled,
     #[error(transparent)]

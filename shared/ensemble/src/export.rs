@@ -5,7 +5,10 @@ use std::io::Write;
 use protein::Chain;
 use serde_json::json;
 
-use crate::{Error, Member, Model, Table, table::Entry};
+use crate::{
+    Error, Member, Model, Table,
+    table::{Entry, labels},
+};
 
 pub struct Export<'a> {
     model: &'a Model,
@@ -55,7 +58,14 @@ impl Export<'_> {
 
     /// A row for each labelled residue of `chains`, in order, whatever their bins.
     pub fn write_test_rows(&self, chains: &[Chain], out: impl Write) -> Result<(), Error> {
-        let entries = chains.iter().map(|c| Entry::of(c, &self.model.encoder));
+        let values = self.model.encoder.encode(chains, &())?;
+        let entries = chains.iter().zip(values).map(|(chain, values)| {
+            Ok::<_, Error>(Entry {
+                values: values.into(),
+                labels: labels(chain)?,
+                withheld: false,
+            })
+        });
         let (channels, window) = self.table.shape();
         let table = Table::new(channels, window, entries.collect::<Result<_, _>>()?)?;
         self.write_rows(&table, out)

@@ -1,6 +1,6 @@
 //! The one path from chains to predictions.
 //!
-//! It has three steps: `query`, `vote` and `conclude`. `predict` runs them over a batch; a server
+//! It has three steps: `queries`, `vote` and `conclude`. `predict` runs them over a batch; a server
 //! calls them itself, to vote on a long chain a slice at a time. The bytes are the same either way.
 
 use std::ops::Range;
@@ -42,12 +42,24 @@ impl Model {
     }
 
     /// Under a language model this is nearly all of the work, on the current rayon pool.
-    pub fn query(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Query, Error> {
-        Ok(Query {
-            values: self.encoder.encode(chain, monitor)?,
+    pub fn queries(
+        &self,
+        chains: &[Chain],
+        monitor: &dyn base::Monitor,
+    ) -> Result<Vec<Query>, Error> {
+        let values = self.encoder.encode(chains, monitor)?;
+        let queries = chains.iter().zip(values).map(|(chain, values)| Query {
+            values,
             residues: chain.len(),
             bin: self.outline().bin_of(chain.seq().as_bytes()),
-        })
+        });
+        Ok(queries.collect())
+    }
+
+    pub fn query(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Query, Error> {
+        Ok(self
+            .queries(std::slice::from_ref(chain), monitor)?
+            .remove(0))
     }
 
     /// Asks one bin's members about the given residues of each query, on the current rayon pool.
@@ -88,20 +100,21 @@ impl Model {
         self.predict_with(None, chains)
     }
 
-    /// As `predict`; given a bin, its members predict every chain, whatever the chain's length.
     pub fn predict_with(
         &self,
         bin: Option<usize>,
         chains: &[Chain],
     ) -> Result<Vec<Prediction>, Error> {
-        self.encoder.prepare()?;
-        // Collected in two steps so that the error is always that of the first bad chain.
-        let queries: Vec<_> = chains
-            .par_iter()
-            .map(|chain| self.query(chain, &()))
-            .collect();
-        let queries = queries.into_iter().collect::<Result<Vec<_>, _>>()?;
+        self.answer(bin, &self.queries(chains, &())?, &())
+    }
 
+    /// Votes and concludes. Given a bin, its members answer every query, whatever the chain's length.
+    pub fn answer(
+        &self,
+        bin: Option<usize>,
+        queries: &[Query],
+        monitor: &dyn base::Monitor,
+    ) -> Result<Vec<Prediction>, Error> {
         let mut votes = vec![Vec::new(); queries.len()];
         for voter in 0..self.outline().bins.len() {
             let (slices, outputs): (Vec<_>, Vec<_>) = (queries.iter().zip(&mut votes))
@@ -109,7 +122,7 @@ impl Model {
                 .map(|(query, output)| ((query, 0..query.residues), output))
                 .unzip();
             if !slices.is_empty() {
-                let mut all = self.vote(voter, &slices, &())?.into_iter();
+                let mut all = self.vote(voter, &slices, monitor)?.into_iter();
                 for ((query, _), output) in slices.iter().zip(outputs) {
                     output.extend(all.by_ref().take(query.residues));
                 }

@@ -9,44 +9,50 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use base::Digest;
 use bytes::Bytes;
 use protein::Chain;
 
-use crate::{Digest, Error, STATES, channels::Encoder};
+use crate::Error;
 
 const HEADER: usize = 12;
 
-/// Marks below this one are the states.
-pub(crate) const UNLABELLED: u8 = STATES as u8;
+/// The label of a residue that has none.
+pub(crate) const UNLABELLED: u8 = u8::MAX;
+
+/// Its mark.
+const NO_STATE: u8 = 3;
 /// Added to the marks of a chain that members must not train on.
 const WITHHELD: u8 = 4;
 const PADDING: u8 = 8;
 
 /// A chain as a table holds it.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct Entry<C = Bytes> {
     /// Length x channels.
-    pub values: Bytes,
+    pub values: C,
     /// A state's index or `UNLABELLED`, per residue.
     pub labels: Vec<u8>,
     pub withheld: bool,
 }
 
-impl Entry {
-    pub fn of(chain: &Chain, encoder: &Encoder) -> Result<Self, Error> {
-        let blank = Self::blank(chain)?;
-        let values = encoder.encode(chain, &())?.into();
-        Ok(Self { values, ..blank })
-    }
+pub(crate) fn labels(chain: &Chain) -> protein::Result<Vec<u8>> {
+    let states = chain.require_labels()?.states();
+    Ok((states.map(|state| state.map_or(UNLABELLED, |s| s as u8))).collect())
+}
 
-    /// With labels, and no channels yet.
-    pub fn blank(chain: &Chain) -> Result<Self, Error> {
-        let states = chain.require_labels()?.states();
-        Ok(Self {
-            labels: (states.map(|state| state.map_or(UNLABELLED, |s| s as u8))).collect(),
-            values: Bytes::new(),
-            withheld: false,
-        })
+/// The low bits of a mark have room for three states, so further ones count on in the high bits.
+pub(crate) fn mark_of(label: u8) -> u8 {
+    match label {
+        UNLABELLED => NO_STATE,
+        state => (state % NO_STATE) | ((state / NO_STATE) << 4),
+    }
+}
+
+fn label_of(mark: u8) -> u8 {
+    match mark & NO_STATE {
+        NO_STATE => UNLABELLED,
+        low => low + NO_STATE * (mark >> 4),
     }
 }
 
@@ -91,7 +97,7 @@ impl Table {
             let flag = if chain.withheld { WITHHELD } else { 0 };
             bytes.extend_from_slice(&chain.values);
             bytes.extend_from_slice(&zeros);
-            marks.extend(chain.labels.iter().map(|label| label | flag));
+            marks.extend(chain.labels.iter().map(|&label| mark_of(label) | flag));
             marks.extend_from_slice(&gap);
         }
         bytes.extend(marks);
@@ -171,7 +177,7 @@ impl Table {
             if let Some(first) = marks.first() {
                 entries.push(Entry {
                     values: self.bytes.slice(start..end),
-                    labels: marks.iter().map(|mark| mark & UNLABELLED).collect(),
+                    labels: marks.iter().map(|&mark| label_of(mark)).collect(),
                     withheld: first & WITHHELD != 0,
                 });
             }
@@ -186,9 +192,9 @@ impl Table {
             let mut starts = Vec::with_capacity(self.rows);
             let mut labels = Vec::with_capacity(self.rows);
             for (row, &mark) in self.marks().iter().enumerate() {
-                if mark < UNLABELLED {
+                if mark & (WITHHELD | PADDING) == 0 && mark != NO_STATE {
                     starts.push((row - self.window / 2) * self.channels);
-                    labels.push(mark);
+                    labels.push(label_of(mark));
                 }
             }
             Samples { starts, labels }
@@ -243,6 +249,19 @@ mod tests {
     fn a_table_gives_its_chains_back() {
         let rebuilt = Table::new(2, 3, table().entries()).unwrap();
         assert_eq!(rebuilt.bytes(), table().bytes());
+    }
+
+    #[test]
+    fn eight_states_have_marks_of_their_own() {
+        let labels = vec![0, 1, 2, 3, 4, 5, 6, 7, UNLABELLED];
+        let entry = |withheld| Entry {
+            values: vec![0; 9].into(),
+            labels: labels.clone(),
+            withheld,
+        };
+        let table = Table::new(1, 1, vec![entry(true), entry(false)]).unwrap();
+        assert_eq!(table.labels(), &labels[..8]);
+        assert!(table.entries().iter().all(|entry| entry.labels == labels));
     }
 
     #[test]

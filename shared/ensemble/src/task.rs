@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, STATES, SvmSettings, Table};
+use crate::{Digest, Error, PAIRS, STATES, SvmSettings, Table};
 
 /// A trained member. It refers to the rows of its bin's table.
 pub type Member = svm::Classifier;
@@ -40,14 +40,15 @@ impl MemberTask {
     /// Decodes `Member::to_bytes` and checks, cheaply, that it solves this task.
     pub fn check(&self, table: &Table, bytes: &[u8]) -> Result<Member, Error> {
         let rows = self.rows(table)?;
-        let member = Member::from_bytes(bytes)?;
-        self.check_shape(&member, rows.len())?;
+        let member = self.decode(bytes, rows.len())?;
         member.spot_check(&rows, table.labels())?;
         Ok(member)
     }
 
-    pub(crate) fn check_shape(&self, member: &Member, samples: usize) -> Result<(), Error> {
-        let same_shape = member.samples() == samples && member.pairs().len() == STATES;
+    /// Checks only its sizes and settings.
+    pub(crate) fn decode(&self, bytes: &[u8], samples: usize) -> Result<Member, Error> {
+        let member = Member::from_bytes(bytes)?;
+        let same_shape = member.samples() == samples && member.pairs().len() == PAIRS;
         if !same_shape || member.params() != self.svm.into() {
             return Err(Error::Task("the member belongs to another task".into()));
         }
@@ -55,7 +56,7 @@ impl MemberTask {
             let cause = format!("the member did not converge: its gap is {}", member.gap());
             return Err(Error::Task(cause));
         }
-        Ok(())
+        Ok(member)
     }
 
     fn rows<'a>(&'a self, table: &'a Table) -> Result<svm::Rows<'a>, Error> {

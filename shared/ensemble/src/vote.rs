@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Error, Member, STATES, Table};
+use crate::{Error, Member, Outline, PAIRS, STATES, Table};
 
 /// A bin's table and the members trained on it.
 pub(crate) struct Ensemble {
@@ -25,10 +25,32 @@ pub struct Votes {
     /// For H, E and C.
     pub(crate) counts: [u16; STATES],
     /// Mean decision values of H against E, H against C, and E against C.
-    pub(crate) decisions: [f64; STATES],
+    pub(crate) decisions: [f64; PAIRS],
 }
 
 impl Ensemble {
+    pub fn fetch(outline: &Outline, bin: usize, parts: base::Inputs) -> Result<Self, Error> {
+        let member = |subspace| Ok(parts(outline.task(bin, subspace).key())?);
+        Self::decode(outline, bin, outline.table(bin, parts)?, member)
+    }
+
+    /// `member` gives the bytes of a subspace's.
+    pub fn decode(
+        outline: &Outline,
+        bin: usize,
+        table: Table,
+        member: impl Fn(usize) -> Result<bytes::Bytes, Error> + Sync,
+    ) -> Result<Self, Error> {
+        if table.shape() != (outline.recipe.channels.count(), outline.recipe.window) {
+            return Err(Error::Table("its shape differs from the recipe's".into()));
+        }
+        let samples = table.labels().len();
+        let members = (0..outline.subspaces.len()).into_par_iter();
+        let members = members.map(|s| outline.task(bin, s).decode(&member(s)?, samples));
+        let members = members.collect::<Result<_, _>>()?;
+        Ok(Self { table, members })
+    }
+
     /// The votes on each residue of the spans, in order. None depends on what else is in the call.
     pub fn vote(
         &self,
@@ -50,7 +72,7 @@ impl Ensemble {
         let on = |residue| {
             let mut votes = Votes::default();
             for member in &decisions {
-                let own: [f64; STATES] = std::array::from_fn(|pair| member[[residue, pair]]);
+                let own: [f64; PAIRS] = std::array::from_fn(|pair| member[[residue, pair]]);
                 votes.counts[svm::vote(&own, STATES)] += 1;
                 (votes.decisions.iter_mut().zip(own)).for_each(|(sum, value)| *sum += value);
             }

@@ -1,8 +1,8 @@
 //! The whole path, from chains to predictions, on made-up chains whose profiles hint at their states.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use ensemble::{Blueprint, Bounds, Error, Model, Overrides, Planner, Recipe, Table, assemble};
+use ensemble::{Assembly, Binner, Bounds, Levels, Model, Overrides, Recipe, Tables, stage};
 use ndarray::Array2;
 use protein::Chain;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
@@ -35,33 +35,40 @@ fn flags() -> Overrides {
     }
 }
 
-fn plan(chains: &[Chain], flags: &Overrides) -> (Blueprint, Vec<Table>) {
-    let mut planner = Planner::new(Recipe::paper().with(flags).unwrap(), 7);
-    chains.iter().for_each(|chain| planner.add(chain).unwrap());
-    planner.draft().unwrap().finish().unwrap()
+fn plan(chains: &[Chain], flags: &Overrides) -> Tables {
+    let mut binner = Binner::<bytes::Bytes>::new(Recipe::paper().with(flags).unwrap(), 7);
+    for chain in chains {
+        let channels = Levels::new(1.0).channels(chain).unwrap();
+        binner.add(chain, channels.into()).unwrap();
+    }
+    binner.finish().unwrap().tables().unwrap()
 }
 
-fn train(chains: &[Chain], flags: &Overrides, path: &Path) -> Model {
-    let (blueprint, tables) = plan(chains, flags);
-    let table = |digest| tables.iter().find(|t| t.digest() == digest).unwrap();
-    let checksum = assemble::<Error>(
-        &blueprint,
-        path,
-        |digest| Ok(table(digest).clone()),
-        |task| {
-            let table = table(task.table);
-            task.check(table, &task.train(table, &())?.to_bytes())
-        },
-        &(),
-    );
-    let model = Model::open(path).unwrap();
-    assert_eq!(model.checksum(), checksum.unwrap());
-    model
+fn train(chains: &[Chain], flags: &Overrides) -> Vec<u8> {
+    let Tables {
+        outline,
+        tables,
+        chains,
+    } = &plan(chains, flags);
+    let mut parts = BTreeMap::from_iter(tables.iter().map(|t| (t.digest(), t.bytes().clone())));
+    for (bin, _, task) in outline.tasks() {
+        let member = task.train(&tables[bin], &()).unwrap().to_bytes();
+        task.check(&tables[bin], &member).unwrap();
+        parts.insert(task.key(), member.into());
+    }
+    let parts = |key| Ok(parts[&key].clone());
+    let stage = (outline.recipe.second_stage).map(|_| stage::fit(outline, &parts, &()).unwrap());
+    let assembly = Assembly {
+        outline,
+        chains,
+        projection: None,
+        second_stage: stage.as_deref(),
+    };
+    assembly.write(&parts, Vec::new(), &()).unwrap()
 }
 
 fn model(flags: &Overrides) -> Model {
-    let folder = tempfile::tempdir().unwrap();
-    train(&corpus(), flags, &folder.path().join("model"))
+    Model::from_bytes("model", train(&corpus(), flags).into()).unwrap()
 }
 
 fn accuracy(model: &Model) -> f64 {
@@ -100,7 +107,7 @@ fn staged(bins: &[usize]) -> Overrides {
 
 #[test]
 fn a_second_stage_withholds_chains_only_from_a_single_bin() {
-    let bins = |flags| plan(&corpus(), &flags).0.outline.bins;
+    let bins = |flags| plan(&corpus(), &flags).outline.bins;
     assert_eq!(bins(staged(&[50, 1000])), bins(flags()));
     let all: usize = corpus().iter().map(Chain::len).sum();
     assert!((all * 9 / 10..all).contains(&bins(staged(&[]))[0].samples));
@@ -137,14 +144,15 @@ fn batches_and_slices_do_not_change_a_prediction() {
 #[test]
 fn the_order_of_the_corpus_does_not_matter() {
     let reversed: Vec<_> = corpus().into_iter().rev().collect();
-    assert_eq!(plan(&corpus(), &flags()).0, plan(&reversed, &flags()).0);
+    let [a, b] = [corpus(), reversed].map(|chains| plan(&chains, &flags()));
+    assert_eq!((a.outline, a.chains), (b.outline, b.chains));
 }
 
 #[test]
 fn a_new_chain_changes_only_its_own_bins_keys() {
     let keys = |chains: &[Chain]| -> Vec<_> {
-        let (blueprint, _) = plan(chains, &flags());
-        blueprint.tasks().map(|(_, _, task)| task.key()).collect()
+        let outline = plan(chains, &flags()).outline;
+        outline.tasks().map(|(_, _, task)| task.key()).collect()
     };
     let grown = [corpus(), vec![chain(99, 80)]].concat();
     let (before, after) = (keys(&corpus()), keys(&grown));
@@ -154,8 +162,10 @@ fn a_new_chain_changes_only_its_own_bins_keys() {
 
 #[test]
 fn a_member_of_another_task_is_refused() {
-    let (blueprint, tables) = plan(&corpus(), &flags());
-    let task = |bin, subspace| blueprint.outline.task(bin, subspace);
+    let Tables {
+        outline, tables, ..
+    } = plan(&corpus(), &flags());
+    let task = |bin, subspace| outline.task(bin, subspace);
     let bytes = task(0, 0).train(&tables[0], &()).unwrap().to_bytes();
     assert!(task(0, 0).check(&tables[0], &bytes).is_ok());
     assert!(task(0, 1).check(&tables[0], &bytes).is_err());
@@ -164,14 +174,35 @@ fn a_member_of_another_task_is_refused() {
 }
 
 #[test]
+fn a_model_of_another_encoder_or_second_stage_is_refused() {
+    let whole = train(&corpus(), &flags());
+    let (body, length) = whole[..whole.len() - 32].split_last_chunk().unwrap();
+    let open = |versions: &str| {
+        let key = format!(",\"versions\":{versions}}}");
+        let length = u64::from_le_bytes(*length) + key.len() as u64 - 1;
+        let mut bytes = [
+            &body[..body.len() - 1],
+            key.as_bytes(),
+            &length.to_le_bytes(),
+        ]
+        .concat();
+        bytes.extend(base::Digest::of(&bytes).0);
+        Model::from_bytes("model", bytes.into())
+    };
+    assert!(open(r#"{"encoder":1,"second_stage":1}"#).is_ok());
+    for other in [
+        r#"{"encoder":2,"second_stage":1}"#,
+        r#"{"encoder":1,"second_stage":2}"#,
+    ] {
+        assert!(open(other).is_err_and(|error| error.to_string().contains("needs a psrsm")));
+    }
+}
+
+#[test]
 fn a_forged_model_is_refused_or_used_but_never_panics() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("model");
     let mut recipe = staged(&[40]);
     (recipe.members, recipe.window, recipe.features) = (Some(2), Some(3), Some(24));
-    let chains = train(&corpus()[2..6], &recipe, &path).training_chains();
-    assert_eq!(chains.unwrap().len(), 4);
-    let whole = std::fs::read(&path).unwrap();
+    let whole = train(&corpus()[2..6], &recipe);
     let content = &whole[..whole.len() - 32];
     // The second stage's weights are most of the file, and the least interesting part.
     let regions = [0..12_000, content.len() - 2000..content.len()];

@@ -62,7 +62,7 @@ fn run(sandbox: &Sandbox, command: &str) -> Outcome {
     run_with(sandbox, command, &[])
 }
 
-fn run_with(sandbox: &Sandbox, command: &str, environment: &[(&str, &str)]) -> Outcome {
+pub fn run_with(sandbox: &Sandbox, command: &str, environment: &[(&str, &str)]) -> Outcome {
     let mut command = sandbox.command(&words(command));
     command.env("PSRSM_WEIGHTS", "weights");
     Process::start(command.envs(environment.iter().copied())).wait()
@@ -101,34 +101,102 @@ fn a_job_array_gives_the_same_model() {
 }
 
 #[test]
+fn planning_again_makes_an_array_of_each_phase() {
+    let (sandbox, mut phases) = (untrained(), Vec::new());
+    let flags = "train.jsonl --recipe recipe.toml --second-stage";
+    loop {
+        let plan = run(&sandbox, &format!("plan {flags} --run-dir run --json")).json();
+        if plan["missing"] == "" {
+            break;
+        }
+        for task in 0..plan["tasks"].as_u64().unwrap() {
+            run(&sandbox, &format!("task run {task}")).succeeds();
+        }
+        phases.push(plan["phase"].clone());
+    }
+    assert_eq!(
+        phases,
+        [
+            "embedding",
+            "projecting",
+            "making channels",
+            "training",
+            "second stage"
+        ]
+    );
+    run(&sandbox, "assemble run -o array").succeeds();
+    run(&sandbox, &format!("train {flags} -o model")).succeeds();
+    assert!(sandbox.read("array") == sandbox.read("model"));
+}
+
+fn timings(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+    let timings: serde_json::Value =
+        serde_json::from_slice(&sandbox.read("run/timings.json")).unwrap();
+    timings["tasks"].as_array().unwrap().clone()
+}
+
+#[test]
 fn only_new_sequences_are_embedded_and_tune_scores_as_evaluate_does() {
     let sandbox = untrained();
     let flags = "--recipe recipe.toml --run-dir run --second-stage --bins 150";
     run(&sandbox, &format!("train train.jsonl -o model {flags}")).succeeds();
     let command = format!("tune train.jsonl --valid test.jsonl -C 1 -o best.toml --json {flags}");
-    let tuned = run(&sandbox, &command);
-    tuned
-        .logs("(reusing 40 finished)")
-        .logs("reusing all 4 finished");
-    let scores = run(&sandbox, "evaluate -m model test.jsonl --json").json();
-    assert_eq!(tuned.json()["candidates"][0]["q3"], scores["q3"]);
-
-    let estimate = run(
-        &sandbox,
-        &format!("train train.jsonl -o m --dry-run --json {flags}"),
-    )
-    .json();
-    assert_eq!(
-        (&estimate["tasks"], &estimate["reused"]),
-        (&44.into(), &40.into())
+    let tuned = run(&sandbox, &command).json();
+    let names = Vec::from_iter(
+        timings(&sandbox)
+            .iter()
+            .map(|task| task["name"].to_string()),
     );
+    let expected = [
+        "the embedding of 6 chains",
+        "the channels of 6 chains",
+        "the score",
+    ];
+    assert!(
+        names.len() == 3 && names.iter().zip(expected).all(|(n, e)| n.contains(e)),
+        "{names:?}"
+    );
+    let scores = run(&sandbox, "evaluate -m model test.jsonl --json").json();
+    assert_eq!(tuned["candidates"][0]["q3"], scores["q3"]);
+}
+
+#[test]
+fn a_dry_run_tells_what_the_real_run_does() {
+    let sandbox = untrained();
+    let train = format!("{TRAIN} --run-dir run --second-stage");
+    // A batch of embeddings, the projection, the channels, two members and the second stage.
+    for (flags, reused) in [("", 0), ("", 6), (" -C 2", 3), (" --seed 1", 1)] {
+        let estimate = run(&sandbox, &format!("{train}{flags} --dry-run --json")).json();
+        assert_eq!([&estimate["tasks"], &estimate["reused"]], [6, reused]);
+        let real = run(&sandbox, &format!("{train}{flags}"));
+        assert_eq!(timings(&sandbox).len(), 6 - reused);
+        if reused < 6 {
+            let [task, workers] = ["task_bytes", "worker_bytes"]
+                .map(|key| estimate[key].as_u64().unwrap().div_ceil(1_000_000));
+            real.logs(&format!(
+                "{task} MB for the largest task, {workers} MB for the workers"
+            ));
+        }
+    }
 }
 
 #[test]
 fn the_model_learns_from_sequences_alone() {
-    let scores = run(&trained(), "evaluate -m model train.jsonl --json").json();
-    // The commonest state is about 40% of the residues.
-    assert!(scores["q3"].as_f64().unwrap() > 52.0, "{}", scores["q3"]);
+    let (sandbox, unseen) = (trained(), examples("train").split_off(40));
+    sandbox.write("unseen.jsonl", corpus(&unseen));
+    let scores = run(&sandbox, "evaluate -m model unseen.jsonl --json").json();
+    let q3 = scores["overlap"]["near_identical"]["without"]["q3"]
+        .as_f64()
+        .unwrap();
+    let count = |state: usize| {
+        unseen
+            .iter()
+            .map(|c| c.labels().unwrap().counts()[state])
+            .sum::<usize>()
+    };
+    let counts = [0, 1, 2].map(|state| count(state) as f64);
+    let commonest = 100.0 * counts.into_iter().fold(0.0, f64::max) / counts.iter().sum::<f64>();
+    assert!(q3 > commonest + 3.0, "{q3} against {commonest}");
 }
 
 #[test]

@@ -150,7 +150,7 @@ fn a_dry_run_estimates_and_writes_nothing() {
 #[test]
 fn bad_input_is_named_and_leaves_everything_as_it_was() {
     let sandbox = Sandbox::new();
-    sandbox.write("model", "the old model");
+    sandbox.write("model", "PSRSMSS\nthe old model");
     write_corpus(&sandbox, "good.jsonl", chains().into_iter().take(2));
     let unlabelled = [
         sandbox.read("good.jsonl"),
@@ -174,7 +174,7 @@ fn bad_input_is_named_and_leaves_everything_as_it_was() {
     ] {
         let args: Vec<_> = ["train"].into_iter().chain(args.split(' ')).collect();
         sandbox.run(&args).fails_with(message);
-        assert_eq!(sandbox.read("model"), b"the old model");
+        assert_eq!(sandbox.read("model"), b"PSRSMSS\nthe old model");
         assert_eq!(
             fs::read_dir(sandbox.path("")).unwrap().count(),
             4,

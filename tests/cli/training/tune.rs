@@ -47,10 +47,7 @@ fn a_wider_grid_computes_only_its_new_candidates() {
     let sandbox = Sandbox::new();
     tune(&sandbox, "-t 1 -r 24 -C 1").succeeds();
     let wider = tune(&sandbox, "-t 1 -r 24 -C 1,2,2");
-    wider
-        .succeeds()
-        .logs("6 tasks (reusing 6 finished)")
-        .logs("1 task (reusing 1 finished)");
+    wider.succeeds().logs("7 tasks (reusing 7 finished)");
     assert_eq!(wider.stdout.lines().count(), 3);
 }
 

@@ -4,12 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Model, manifest::FORMAT};
+use super::{Model, Versions};
 use crate::{Bin, CorpusSummary, Digest, Recipe};
 
 #[derive(Debug, Serialize)]
 pub struct Description<'a> {
     pub format_version: u32,
+    pub versions: Versions,
     pub checksum: Digest,
     pub bytes: usize,
     pub recipe: &'a Recipe,
@@ -37,7 +38,8 @@ impl Model {
     pub fn describe(&self) -> Description<'_> {
         let outline = self.outline();
         Description {
-            format_version: FORMAT.version,
+            format_version: self.file.version(),
+            versions: self.manifest.versions,
             checksum: self.checksum(),
             bytes: self.file.size(),
             recipe: &outline.recipe,
@@ -73,6 +75,14 @@ impl fmt::Display for Description<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (megabytes, corpus) = (self.bytes as f64 / 1e6, self.corpus);
         writeln!(f, "format    {} ({megabytes:.1} MB)", self.format_version)?;
+        let Versions {
+            encoder,
+            second_stage,
+        } = self.versions;
+        writeln!(
+            f,
+            "versions  encoder {encoder}, second stage {second_stage}"
+        )?;
         writeln!(f, "checksum  {}", self.checksum)?;
         if let Some(weights) = self.weights {
             writeln!(f, "weights   {weights}")?;

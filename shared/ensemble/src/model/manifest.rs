@@ -25,6 +25,37 @@ pub(super) struct Manifest {
     pub second_stage: Option<Section>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub projection: Option<StoredProjection>,
+    #[serde(default, skip_serializing_if = "Versions::are_first")]
+    pub versions: Versions,
+}
+
+/// Of the steps of a prediction whose numbers are in the code and not in the recipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Versions {
+    pub encoder: u32,
+    pub second_stage: u32,
+}
+
+/// Those of a model that names none.
+impl Default for Versions {
+    fn default() -> Self {
+        Self {
+            encoder: 1,
+            second_stage: 1,
+        }
+    }
+}
+
+impl Versions {
+    pub(super) const CURRENT: Self = Self {
+        encoder: esm::VERSION,
+        second_stage: crate::stage::VERSION,
+    };
+
+    fn are_first(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +81,9 @@ pub(super) struct StoredMember {
 impl Manifest {
     pub fn validate(&self) -> Result<(), String> {
         self.outline.validate()?;
+        if self.versions != Versions::CURRENT {
+            return Err(format!("it needs a psrsm that has {:?}", self.versions));
+        }
         let whole = |stored: &StoredEnsemble| stored.members.len() == self.outline.subspaces.len();
         if self.ensembles.len() != self.outline.bins.len() || !self.ensembles.iter().all(whole) {
             return Err("it lacks some of its members".into());

@@ -6,16 +6,15 @@ mod manifest;
 
 use std::{collections::HashMap, path::Path, sync::OnceLock};
 
-use rayon::prelude::*;
-
 use crate::{
-    Digest, Error, Member, Outline, Projection, Table, TrainingChain, channels::Encoder,
+    Digest, Error, Outline, Projection, Table, TrainingChain, channels::Encoder,
     container::Container, stage::Stage, vote::Ensemble,
 };
 use manifest::{FORMAT, Manifest};
 
-pub use assemble::assemble;
+pub use assemble::Assembly;
 pub use description::{Description, MemberSummary};
+pub use manifest::Versions;
 
 /// Opening checks the whole file's checksum and decodes nothing else until a bin is first used.
 pub struct Model {
@@ -68,7 +67,7 @@ impl Model {
         let projection = manifest.projection.as_ref().map(|stored| {
             let bytes = file.section(stored.section)?;
             (channels.esm())
-                .and_then(|settings| Projection::from_bytes(settings, &stored.vectors, &bytes))
+                .and_then(|settings| Projection::from_bytes(settings, &stored.vectors, &bytes).ok())
                 .ok_or_else(|| file.malformed("its projection differs from its recipe's"))
         });
         Ok(Self {
@@ -111,17 +110,7 @@ impl Model {
     fn decode(&self, bin: usize) -> Result<Ensemble, Error> {
         let (outline, stored) = (self.outline(), &self.manifest.ensembles[bin]);
         let table = Table::from_bytes(self.file.section(stored.table)?)?;
-        if table.shape() != (outline.recipe.channels.count(), outline.recipe.window) {
-            return Err(Error::Table("its shape differs from the recipe's".into()));
-        }
-        let samples = table.labels().len();
-        let members = (stored.members.par_iter().enumerate())
-            .map(|(subspace, stored)| {
-                let member = Member::from_bytes(&self.file.section(stored.section)?)?;
-                outline.task(bin, subspace).check_shape(&member, samples)?;
-                Ok(member)
-            })
-            .collect::<Result<_, Error>>()?;
-        Ok(Ensemble { table, members })
+        let member = |subspace: usize| Ok(self.file.section(stored.members[subspace].section)?);
+        Ensemble::decode(outline, bin, table, member)
     }
 }

@@ -98,17 +98,21 @@ fn inherit<'a>(table: &mut DeTable<'a>, base: DeTable<'a>) {
             table.insert(key, value);
             continue;
         };
-        if let (DeValue::Table(own), DeValue::Table(base)) = (own.get_mut(), value.into_inner()) {
+        if let (DeValue::Table(own), DeValue::Table(mut base)) = (own.get_mut(), value.into_inner())
+        {
+            if text(own, "model").is_some_and(|model| Some(model) != text(&base, "model")) {
+                base.remove("revision");
+            }
             // Channels of another source have other keys.
-            if source(own).is_none() || source(own) == source(&base) {
+            if text(own, "source").is_none_or(|source| Some(source) == text(&base, "source")) {
                 inherit(own, base);
             }
         }
     }
 }
 
-fn source<'a>(table: &'a DeTable) -> Option<&'a str> {
-    table.get("source")?.get_ref().as_str()
+fn text<'a>(table: &'a DeTable, key: &str) -> Option<&'a str> {
+    table.get(key)?.get_ref().as_str()
 }
 
 fn locate(table: &DeTable, key: &str) -> Option<Range<usize>> {
@@ -137,6 +141,16 @@ mod tests {
         (expected.members, expected.svm.c) = (3, 2.0);
         expected.second_stage = Some(Default::default());
         assert_eq!(Recipe::parse(text, "r.toml").unwrap(), expected);
+    }
+
+    #[test]
+    fn another_model_does_not_inherit_the_revision() {
+        let revision = |keys| {
+            let recipe = Recipe::parse(&format!("base = 'esm'\n[channels]\n{keys}"), "").unwrap();
+            recipe.channels.esm().unwrap().revision.clone()
+        };
+        assert!(revision("count = 40").is_some());
+        assert_eq!(revision("model = 'facebook/esm2_t6_8M_UR50D'"), None);
     }
 
     #[test]

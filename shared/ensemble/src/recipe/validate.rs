@@ -55,6 +55,14 @@ impl Channels {
                 let (model, layers) = (&settings.model, &settings.layers);
                 let rule = "a name on the Hugging Face hub (PSRSM_WEIGHTS gives a folder)";
                 require("channels.model", model, esm::is_model_name(model), rule)?;
+                let revision = settings.revision.as_deref();
+                let rule = "a commit's 40 hexadecimal digits";
+                require(
+                    "channels.revision",
+                    revision.unwrap_or_default(),
+                    revision.is_none_or(esm::is_revision),
+                    rule,
+                )?;
                 let rising = layers.first() > Some(&0) && layers.is_sorted_by(|a, b| a < b);
                 require("channels.layers", layers, rising, "rising numbers above 0")?;
                 within("channels.count", settings.count, 1..=128)?;

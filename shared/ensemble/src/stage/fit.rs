@@ -1,15 +1,15 @@
-//! Fitting the second stage while a model is assembled.
+//! Fitting the second stage to the members' votes on chains that they never saw.
 
-use base::Monitor;
-use mlp::{Adam, Network};
+use base::{Monitor, Random};
+use mlp::corrector::Fitting;
 use rayon::prelude::*;
+use simd::Isa;
 
-use super::{Layout, Stage, held_out, inputs::Inputs};
-use crate::{
-    Error, Outline, Random,
-    table::{Entry, UNLABELLED},
-    vote::{Ensemble, Span},
-};
+use super::held_out;
+use super::inputs::{Inputs, Layout};
+use crate::table::UNLABELLED;
+use crate::vote::{Ensemble, Span};
+use crate::{Error, Outline};
 
 /// Residues in a step of Adam, and its first rate, which falls evenly to zero.
 const BATCH: usize = 256;
@@ -21,114 +21,87 @@ const FEW: f32 = 5000.0;
 /// Chains voted on between reports of progress.
 const CHAINS_AT_ONCE: usize = 32;
 
-/// Collects each bin's votes on held-out chains, then fits the networks to them.
-pub(crate) struct Fitting<'a> {
-    outline: &'a Outline,
-    layout: Layout,
-    /// For each bin, the chains that it has yet to vote on.
-    waiting: Vec<Vec<Entry>>,
-    chains: usize,
-    inputs: Vec<Inputs>,
-    examples: Vec<Example>,
-}
-
 #[derive(Clone, Copy)]
-struct Example {
-    chain: usize,
+struct Example<'a> {
+    chain: &'a Inputs,
     residue: usize,
     state: u8,
 }
 
-impl<'a> Fitting<'a> {
-    /// `None` if the recipe has no second stage; only otherwise does it ask for each bin's `chains`.
-    pub fn start<E>(
-        outline: &'a Outline,
-        chains: impl FnMut(usize) -> Result<Vec<Entry>, E>,
-    ) -> Result<Option<Self>, E> {
-        let Some(layout) = Layout::of(&outline.recipe) else {
-            return Ok(None);
-        };
-        let chains = (0..outline.bins.len())
-            .map(chains)
-            .collect::<Result<_, _>>()?;
-        let waiting = held_out::choose(outline, chains, layout.settings.residues);
-        Ok(Some(Self {
-            outline,
-            layout,
-            chains: waiting.iter().map(Vec::len).sum(),
-            waiting,
-            inputs: Vec::new(),
-            examples: Vec::new(),
-        }))
-    }
-
-    /// Voting is nearly all of the work, so it is what `monitor` hears of.
-    pub fn vote(
-        &mut self,
-        bin: usize,
-        ensemble: &Ensemble,
-        monitor: &dyn Monitor,
-    ) -> Result<(), Error> {
-        for chains in std::mem::take(&mut self.waiting[bin]).chunks(CHAINS_AT_ONCE) {
-            let spans: Vec<_> = (chains.iter())
-                .map(|chain| Span {
-                    values: &chain.values,
-                    residues: 0..chain.labels.len(),
-                })
-                .collect();
-            let mut votes = ensemble.vote(&self.outline.subspaces, &spans, monitor)?;
-            for entry in chains {
-                let chain = self.inputs.len();
-                let own: Vec<_> = votes.drain(..entry.labels.len()).collect();
-                (self.inputs).push(Inputs::new(&self.layout, &entry.values, &own));
-                let labels = entry.labels.iter().copied().enumerate();
-                let labelled = labels.filter(|&(_, state)| state != UNLABELLED);
-                self.examples
-                    .extend(labelled.map(|(residue, state)| Example {
-                        chain,
-                        residue,
-                        state,
-                    }));
+/// The networks' weights, one after another. `parts` has the outline's tables and members, of which
+/// one bin's are decoded at a time. Voting is nearly all of the work, so it is what `monitor` hears of.
+pub fn fit(
+    outline: &Outline,
+    parts: base::Inputs,
+    monitor: &dyn Monitor,
+) -> Result<Vec<u8>, Error> {
+    outline.validate().map_err(Error::Task)?;
+    let layout =
+        Layout::of(&outline.recipe).ok_or(Error::Task("there is no second stage".into()))?;
+    let chains = (0..outline.bins.len()).map(|bin| Ok(outline.table(bin, parts)?.entries()));
+    let chains = chains.collect::<Result<_, Error>>()?;
+    let held_out = held_out::choose(outline, chains, layout.settings.residues);
+    let (total, mut voted) = (held_out.iter().flatten().count(), Vec::new());
+    for (bin, chains) in held_out.iter().enumerate() {
+        let ensemble = Ensemble::fetch(outline, bin, parts)?;
+        for chains in chains.chunks(CHAINS_AT_ONCE) {
+            let spans = Vec::from_iter(chains.iter().map(|chain| Span {
+                values: &chain.values,
+                residues: 0..chain.labels.len(),
+            }));
+            let mut votes = ensemble.vote(&outline.subspaces, &spans, monitor)?;
+            for chain in chains {
+                let own: Vec<_> = votes.drain(..chain.labels.len()).collect();
+                voted.push((Inputs::new(&layout, &chain.values, &own), &chain.labels));
             }
-            monitor.progress(self.inputs.len() as f64 / self.chains as f64);
+            monitor.progress(voted.len() as f64 / total as f64);
         }
-        Ok(())
     }
-
-    pub fn finish(self, monitor: &dyn Monitor) -> Result<Stage, Error> {
-        let networks = (0..self.layout.settings.networks).into_par_iter();
-        let networks = networks.map(|number| self.fit(number, monitor));
-        Ok(Stage {
-            layout: self.layout,
-            networks: networks.collect::<Result<_, _>>()?,
+    let examples = Vec::from_iter(voted.iter().flat_map(|(chain, labels)| {
+        let labelled = labels
+            .iter()
+            .enumerate()
+            .filter(|(_, state)| **state != UNLABELLED);
+        labelled.map(move |(residue, &state)| Example {
+            chain,
+            residue,
+            state,
         })
-    }
+    }));
+    let networks = (0..layout.settings.networks).into_par_iter().map(|number| {
+        let random = Random::new(outline.seed, format!("network {number}").as_bytes());
+        fit_network(layout, examples.clone(), random, monitor)
+    });
+    Ok(networks.collect::<Result<Vec<_>, _>>()?.concat())
+}
 
-    fn fit(&self, number: usize, monitor: &dyn Monitor) -> Result<Network, Error> {
-        let settings = self.layout.settings;
-        let mut random = Random::new(self.outline.seed, format!("network {number}").as_bytes());
-        let network = Network::new(self.layout.shape(), &mut || random.signed());
-        // The penalty is weighed against the summed loss, so with few examples the stage stays
-        // close to the members' own probabilities.
-        let mut examples = self.examples.clone();
-        let mut adam = Adam::new(network, (settings.penalty / examples.len() as f64) as f32);
-
-        let rate = RATE / (1.0 + FEW / examples.len() as f32);
-        let steps = settings.epochs * examples.len().div_ceil(BATCH);
-        let (mut left, mut rows) = (steps, Vec::new());
-        for _ in 0..settings.epochs {
-            random.shuffle(&mut examples);
-            for batch in examples.chunks(BATCH) {
-                if monitor.cancelled() {
-                    return Err(Error::Cancelled);
-                }
-                rows.clear();
-                (batch.iter()).for_each(|e| self.inputs[e.chain].append(e.residue, &mut rows));
-                let states: Vec<u8> = batch.iter().map(|example| example.state).collect();
-                adam.step(&rows, &states, rate * left as f32 / steps as f32);
-                left -= 1;
+fn fit_network(
+    layout: Layout,
+    mut examples: Vec<Example>,
+    mut random: Random,
+    monitor: &dyn Monitor,
+) -> Result<Vec<u8>, Error> {
+    // The penalty is weighed against the summed loss, so with few examples the stage stays close
+    // to the members' own probabilities.
+    let penalty = (layout.settings.penalty / examples.len() as f64) as f32;
+    let mut fitting = Fitting::new(Isa::current()?, layout.shape(), penalty, &mut || {
+        random.signed()
+    });
+    let rate = RATE / (1.0 + FEW / examples.len() as f32);
+    let steps = layout.settings.epochs * examples.len().div_ceil(BATCH);
+    let (mut left, mut rows) = (steps, Vec::new());
+    for _ in 0..layout.settings.epochs {
+        random.shuffle(&mut examples);
+        for batch in examples.chunks(BATCH) {
+            if monitor.cancelled() {
+                return Err(Error::Cancelled);
             }
+            rows.clear();
+            (batch.iter()).for_each(|example| example.chain.append(example.residue, &mut rows));
+            let states: Vec<u8> = batch.iter().map(|example| example.state).collect();
+            fitting.step(&rows, &states, rate * left as f32 / steps as f32);
+            left -= 1;
         }
-        Ok(adam.finish())
     }
+    Ok(fitting.finish().to_bytes())
 }

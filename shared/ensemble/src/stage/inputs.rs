@@ -1,14 +1,47 @@
 //! What the networks see of a residue. Everything is scaled to lie within a few units of zero.
 
-use super::Layout;
-use crate::{STATES, Votes};
+use mlp::Shape;
+
+use crate::{PAIRS, Recipe, STATES, SecondStage, Votes};
 
 /// Per residue: three decision values, three probabilities, and a 1 that is 0 beyond the chain.
-const TRACK: usize = 2 * STATES + 1;
+const TRACK: usize = PAIRS + STATES + 1;
 
 /// Beyond the window, the states' mean probabilities in stretches that end this many residues
 /// further out, on each side. A strand is likelier where there are others for it to pair with.
 const STRETCHES: [usize; 4] = [0, 7, 23, 63];
+
+/// The numbers of a recipe that shape the networks and their inputs.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub settings: SecondStage,
+    channels: usize,
+    slope: f64,
+}
+
+impl Layout {
+    pub fn of(recipe: &Recipe) -> Option<Self> {
+        Some(Self {
+            settings: recipe.second_stage?,
+            channels: recipe.channels.count(),
+            slope: recipe.probabilities.slope,
+        })
+    }
+
+    pub fn shape(&self) -> Shape {
+        let (track, channels) = (self.settings.window, self.settings.channel_window);
+        let surroundings = 2 * (STRETCHES.len() - 1) * STATES;
+        Shape {
+            inputs: STATES
+                + (track + 1) * TRACK
+                + (channels + 1) * self.channels
+                + surroundings
+                + 1,
+            hidden: self.settings.hidden,
+            outputs: STATES,
+        }
+    }
+}
 
 /// One chain's inputs. A residue's row is put together on demand, so windows are never stored.
 pub(super) struct Inputs {
@@ -23,12 +56,6 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub fn width(layout: &Layout) -> usize {
-        let (track, channels) = (layout.settings.window, layout.settings.channel_window);
-        let surroundings = 2 * (STRETCHES.len() - 1) * STATES;
-        STATES + (track + 1) * TRACK + (channels + 1) * layout.channels + surroundings + 1
-    }
-
     pub fn new(layout: &Layout, values: &[u8], votes: &[Votes]) -> Self {
         let probabilities: Vec<[f64; STATES]> =
             (votes.iter().map(|v| v.probabilities(layout.slope))).collect();

@@ -5,79 +5,59 @@ mod fit;
 mod held_out;
 mod inputs;
 
-use mlp::{Network, Shape};
+use mlp::{Network, corrector};
+use simd::Isa;
 
-use crate::{Recipe, STATES, SecondStage, Votes};
-use inputs::Inputs;
+use crate::{Recipe, STATES, Votes};
+use inputs::{Inputs, Layout};
 
-pub(crate) use fit::Fitting;
+pub use fit::fit;
 
-pub(crate) struct Stage {
+/// Rises whenever the same weights and votes would give other probabilities, as by any change to
+/// `inputs.rs`. A model records it, and the earlier versions must then stay.
+pub const VERSION: u32 = 1;
+
+/// Residues whose inputs are held at once.
+const ROWS: usize = 256;
+
+/// Of all the networks of a recipe's second stage, if it has one.
+pub fn weights(recipe: &Recipe) -> usize {
+    Layout::of(recipe).map_or(0, |layout| {
+        layout.settings.networks * layout.shape().bytes() / size_of::<f32>()
+    })
+}
+
+pub struct Stage {
     layout: Layout,
     networks: Vec<Network>,
 }
 
-/// The numbers of a recipe that shape the networks and their inputs.
-#[derive(Clone, Copy)]
-struct Layout {
-    settings: SecondStage,
-    channels: usize,
-    slope: f64,
-}
-
-impl Layout {
-    fn of(recipe: &Recipe) -> Option<Self> {
-        Some(Self {
-            settings: recipe.second_stage?,
-            channels: recipe.channels.count(),
-            slope: recipe.probabilities.slope,
-        })
-    }
-
-    fn shape(&self) -> Shape {
-        Shape {
-            inputs: Inputs::width(self),
-            hidden: self.settings.hidden,
-            classes: STATES,
-        }
-    }
-}
-
 impl Stage {
-    /// The networks' weights, one after another, as little-endian `f32`.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let weights = self.networks.iter().flat_map(Network::weights);
-        weights.flat_map(|weight| weight.to_le_bytes()).collect()
-    }
-
-    /// `None` unless the bytes are what this recipe's stage would write.
+    /// `None` unless the bytes are what [`fit`] would give for this recipe.
     pub fn from_bytes(recipe: &Recipe, bytes: &[u8]) -> Option<Self> {
         let layout = Layout::of(recipe)?;
-        let shape = layout.shape();
-        if bytes.len() != layout.settings.networks * shape.weights() * size_of::<f32>() {
-            return None;
-        }
-        let networks = (bytes.as_chunks().0.chunks(shape.weights()))
-            .map(|words| words.iter().map(|&word| f32::from_le_bytes(word)).collect())
-            .map(|weights| Network::from_weights(shape, weights))
+        let read = |bytes| Network::from_bytes(layout.shape(), bytes);
+        let networks: Vec<_> = bytes
+            .chunks(layout.shape().bytes())
+            .map(read)
             .collect::<Option<_>>()?;
-        Some(Self { layout, networks })
+        (networks.len() == layout.settings.networks).then_some(Self { layout, networks })
     }
 
     /// The networks' mean probabilities for each residue of a whole chain.
-    pub fn probabilities(&self, values: &[u8], votes: &[Votes]) -> Vec<[f64; STATES]> {
+    pub(crate) fn probabilities(&self, values: &[u8], votes: &[Votes]) -> Vec<[f64; STATES]> {
         let inputs = Inputs::new(&self.layout, values, votes);
-        let at = |residue| {
-            let mut row = Vec::new();
-            inputs.append(residue, &mut row);
-            let mut mean = [0.0; STATES];
+        let mut means = vec![[0.0; STATES]; votes.len()];
+        for (means, first) in means.chunks_mut(ROWS).zip((0..).step_by(ROWS)) {
+            let mut rows = Vec::new();
+            (first..first + means.len()).for_each(|residue| inputs.append(residue, &mut rows));
             for network in &self.networks {
-                for (mean, own) in mean.iter_mut().zip(network.probabilities(&row)) {
+                let own = corrector::probabilities(network, Isa::fastest(), &rows);
+                for (mean, own) in means.as_flattened_mut().iter_mut().zip(own) {
                     *mean += f64::from(own) / self.networks.len() as f64;
                 }
             }
-            mean
-        };
-        (0..votes.len()).map(at).collect()
+        }
+        means
     }
 }

@@ -1,22 +1,10 @@
 //! A model before its members are trained.
 
+use base::{Digest, Inputs};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Digest, MemberTask, Merge, Projection, Recipe};
+use crate::{Bin, Error, MemberTask, Recipe, Table};
 
-/// With the tables and the members, all that `assemble` needs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Blueprint {
-    pub outline: Outline,
-    /// Bins of the recipe that could not stand alone, for the run to tell its user.
-    pub merges: Vec<Merge>,
-    pub chains: Vec<TrainingChain>,
-    /// Under a language model. Such a blueprint is assembled where it is made, and never saved.
-    #[serde(skip)]
-    pub projection: Option<Projection>,
-}
-
-/// The part of a blueprint that becomes the model's manifest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub recipe: Recipe,
@@ -42,23 +30,32 @@ pub struct TrainingChain {
     pub seq: String,
 }
 
-impl Blueprint {
+impl Outline {
     /// `(bin, subspace, task)` for every member, bin by bin.
     pub fn tasks(&self) -> impl Iterator<Item = (usize, usize, MemberTask)> {
-        let outline = &self.outline;
-        (0..outline.bins.len()).flat_map(move |bin| {
-            (0..outline.subspaces.len()).map(move |s| (bin, s, outline.task(bin, s)))
+        (0..self.bins.len()).flat_map(move |bin| {
+            (0..self.subspaces.len()).map(move |s| (bin, s, self.task(bin, s)))
         })
     }
-}
 
-impl Outline {
+    /// The keys of the tables and of the members.
+    pub fn parts(&self) -> impl Iterator<Item = Digest> {
+        let tables = self.bins.iter().map(|bin| bin.table);
+        tables.chain(self.tasks().map(|(_, _, member)| member.key()))
+    }
+
     pub fn task(&self, bin: usize, subspace: usize) -> MemberTask {
         MemberTask {
             table: self.bins[bin].table,
             features: self.subspaces[subspace].clone(),
             svm: self.recipe.svm,
         }
+    }
+
+    pub(crate) fn table(&self, bin: usize, parts: Inputs) -> Result<Table, Error> {
+        let table = Table::from_bytes(parts(self.bins[bin].table)?)?;
+        table.expect(self.bins[bin].table)?;
+        Ok(table)
     }
 
     /// The same bins under a recipe that differs only in its members, features and SVM settings.

@@ -1,17 +1,18 @@
-//! A funnel is fitted under a head: a second network, which reads a window of the funnel's outputs
-//! and tells the middle item's class. The head is then thrown away.
+//! A network that narrows each item of a sequence from a wide vector to a few values.
+//!
+//! It is fitted under a head: a second network, which reads a window of those values and tells the
+//! middle item's class. The head is then thrown away.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use simd::Isa;
-use simd::dense::product;
 
-use super::{Funnel, rows};
-use crate::adam::Moments;
+use crate::network::rows;
+use crate::trainer::{Trainer, cross_entropy_errors};
+use crate::{Network, Rounding, Shape};
 
 #[derive(Clone, Copy)]
-pub struct FunnelSettings {
-    pub hidden: usize,
-    pub outputs: usize,
+pub struct Settings {
+    pub shape: Shape,
     /// Items that the head reads, an odd number, and its hidden units.
     pub window: usize,
     pub head_hidden: usize,
@@ -22,42 +23,43 @@ pub struct FunnelSettings {
     pub decay: f32,
 }
 
-pub struct FunnelFitting {
-    isa: Isa,
-    settings: FunnelSettings,
+pub struct Fitting {
+    rounding: Rounding,
+    settings: Settings,
     /// They standardise the inputs.
     means: Array1<f32>,
     scales: Array1<f32>,
-    /// The funnel and the head.
-    networks: [Funnel; 2],
-    moments: [[Moments; 2]; 2],
+    /// Of the projection and of the head.
+    trainers: [Trainer; 2],
 }
 
-impl FunnelFitting {
+impl Fitting {
     /// `sample` holds some of the vectors. `uniform` draws from -1 to 1.
     pub fn new(
         isa: Isa,
-        settings: FunnelSettings,
+        settings: Settings,
         sample: &[f32],
-        inputs: usize,
         uniform: &mut dyn FnMut() -> f32,
     ) -> Self {
-        let (means, deviations) = statistics(rows(sample, inputs));
-        let head = [
-            settings.window * settings.outputs,
-            settings.head_hidden,
-            settings.classes,
-        ];
-        let networks = [[inputs, settings.hidden, settings.outputs], head]
-            .map(|sizes| Funnel::new(sizes, uniform));
-        let moments = |network: &Funnel| network.0.each_ref().map(|l| Moments::new(l.0.len()));
+        let (means, deviations) = statistics(rows(sample, settings.shape.inputs));
+        let head = Shape {
+            inputs: settings.window * settings.shape.outputs,
+            hidden: settings.head_hidden,
+            outputs: settings.classes,
+        };
+        let mut layer = |size: (usize, usize)| {
+            let spread = 1.0 / ((size.0 - 1) as f32).sqrt();
+            Array2::from_shape_simple_fn(size, || spread * uniform())
+        };
+        let rounding = Rounding::Fused(isa);
+        let trainer =
+            |shape: Shape| Trainer::new(Network(shape.layers().map(&mut layer)), rounding);
         Self {
-            isa,
+            rounding,
             settings,
             means,
             scales: deviations.mapv(f32::recip),
-            moments: networks.each_ref().map(moments),
-            networks,
+            trainers: [settings.shape, head].map(trainer),
         }
     }
 
@@ -87,42 +89,41 @@ impl FunnelFitting {
                 *x = (*x - mean) * scale;
             }
         }
-        let (isa, [funnel, head]) = (self.isa, &self.networks);
+        let (rounding, [body, head]) = (self.rounding, &mut self.trainers);
         let inputs = rows(&vectors, means.len());
-        let (hidden, outputs) = funnel.forward(isa, inputs, gain);
+        let (hidden, outputs) = body.network.forward(rounding, inputs, gain);
         let windows = unfold(&outputs, self.settings.window);
-        let (head_hidden, scores) = head.forward(isa, windows.view(), || 1.0);
-        let errors = cross_entropy_errors(scores, classes);
+        let (head_hidden, mut errors) = head.network.forward(rounding, windows.view(), || 1.0);
+        cross_entropy_errors(errors.view_mut(), classes);
+        errors /= classes.len() as f32;
 
         let (blame, head_gradients) =
-            head.backward(isa, windows.view(), &head_hidden, 1.0, errors.view());
-        let errors = fold(
-            &product(isa, blame.view(), head.0[0].weights().t()),
-            self.settings.window,
-        );
-        let (_, gradients) = funnel.backward(isa, inputs, &hidden, boost, errors.view());
+            head.backward(windows.view(), &head_hidden, 1.0, errors.view());
+        let errors = rounding.product(blame.view(), head.network.weights(0).t(), None);
+        let errors = fold(&errors, self.settings.window);
+        let (_, gradients) = body.backward(inputs, &hidden, boost, errors.view());
 
-        let layers = self.networks.iter_mut().flat_map(|network| &mut network.0);
-        let steps = (self.moments.as_flattened_mut().iter_mut())
-            .zip(gradients.iter().chain(&head_gradients));
-        for (layer, (moments, gradient)) in layers.zip(steps) {
-            layer.0 *= 1.0 - rate * self.settings.decay;
-            moments.step(layer.0.as_slice_mut().expect("it is whole"), gradient, rate);
-        }
+        let kept = 1.0 - rate * self.settings.decay;
+        body.step(gradients, rate, |weight, _| *weight *= kept);
+        head.step(head_gradients, rate, |weight, _| *weight *= kept);
     }
 
     /// Scales the outputs alike, so that over `sample` each has the mean `centre` and the widest has
     /// the standard deviation `spread`.
-    pub fn finish(self, sample: &[f32], centre: f32, spread: f32) -> Funnel {
-        let [mut funnel, _] = self.networks;
-        funnel.0[0].absorb(&self.means, &self.scales);
-        let outputs = funnel.apply(self.isa, sample);
-        let (means, deviations) = statistics(rows(&outputs, self.settings.outputs));
+    pub fn finish(self, sample: &[f32], centre: f32, spread: f32) -> Network {
+        let [Trainer { mut network, .. }, _] = self.trainers;
+        // The first layer takes over the standardising.
+        let (mut biases, mut weights) = network.0[0].multi_slice_mut((s![0, ..], s![1.., ..]));
+        for ((mut row, mean), scale) in weights.outer_iter_mut().zip(self.means).zip(self.scales) {
+            row *= scale;
+            biases.scaled_add(-mean, &row);
+        }
+        let (means, deviations) = statistics(network.apply(self.rounding, sample).view());
         let scale = spread / deviations.fold(0.0, |a, &b| b.max(a));
-        let last = &mut funnel.0[1].0;
+        let last = &mut network.0[1];
         *last *= scale;
         (last.row_mut(0)).zip_mut_with(&means, |bias, mean| *bias += centre - scale * mean);
-        funnel
+        network
     }
 }
 
@@ -144,18 +145,6 @@ fn fold(windows: &Array2<f32>, window: usize) -> Array2<f32> {
         (padded.slice_mut(s![place..place + items, ..])).scaled_add(1.0, &part);
     }
     padded.slice_move(s![window / 2..window / 2 + items, ..])
-}
-
-/// The gradient of the mean cross-entropy with respect to the scores.
-fn cross_entropy_errors(mut scores: Array2<f32>, classes: &[u8]) -> Array2<f32> {
-    for (mut row, &class) in scores.outer_iter_mut().zip(classes) {
-        crate::softmax(row.as_slice_mut().expect("it is whole"));
-        match row.get_mut(usize::from(class)) {
-            Some(own) => *own -= 1.0,
-            None => row.fill(0.0),
-        }
-    }
-    scores / classes.len() as f32
 }
 
 /// Each column's mean, and its standard deviation or a small number if that is more.
@@ -187,9 +176,12 @@ mod tests {
             [9].into_iter()
                 .chain(truths[..399].iter().map(|&t| t.into())),
         );
-        let settings = FunnelSettings {
-            hidden: 16,
-            outputs: 1,
+        let settings = Settings {
+            shape: Shape {
+                inputs: 5,
+                hidden: 16,
+                outputs: 1,
+            },
             window: 3,
             head_hidden: 8,
             classes: 2,
@@ -197,22 +189,22 @@ mod tests {
             decay: 0.01,
         };
         let isa = Isa::current().unwrap();
-        let mut fitting = FunnelFitting::new(isa, settings, &vectors, 5, &mut noise);
+        let mut fitting = Fitting::new(isa, settings, &vectors, &mut noise);
         (0..300).for_each(|_| fitting.step(vectors.clone(), &classes, 0.02, &mut noise));
-        let funnel = fitting.finish(&vectors, 50.0, 7.0);
+        let network = fitting.finish(&vectors, 50.0, 7.0);
 
-        let outputs = funnel.apply(isa, &vectors);
+        let outputs = network.apply(Rounding::Fused(isa), &vectors);
         let agreeing = outputs
             .iter()
             .zip(truths)
             .filter(|(x, truth)| (**x > 50.0) == *truth)
             .count();
         assert!(!(40..360).contains(&agreeing), "{agreeing}");
-        let (means, deviations) = statistics(rows(&outputs, 1));
+        let (means, deviations) = statistics(outputs.view());
         assert!((means[0] - 50.0).abs() < 0.01 && (deviations[0] - 7.0).abs() < 0.01);
 
-        let weights = Vec::from_iter(funnel.weights());
-        assert_eq!(Funnel::from_weights([5, 16, 1], &weights), Some(funnel));
-        assert_eq!(Funnel::from_weights([5, 16, 1], &weights[1..]), None);
+        let bytes = network.to_bytes();
+        assert_eq!(Network::from_bytes(settings.shape, &bytes), Some(network));
+        assert_eq!(Network::from_bytes(settings.shape, &bytes[4..]), None);
     }
 }

@@ -1,17 +1,19 @@
 //! Scoring a candidate recipe's members on held-out chains.
 
-use anyhow::{Context, Result, ensure};
-use base::Digest;
-use ensemble::{Blueprint, Model, Outline};
+use anyhow::{Result, ensure};
+use base::{Digest, Inputs, Monitor};
+use ensemble::{Assembly, Model, Outline};
 use protein::corpus::Reader;
 use protein::text::Lines;
 use serde::{Deserialize, Serialize};
 
-use crate::{Inputs, assemble};
+use crate::prediction::Evaluation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScoreTask {
     pub outline: Outline,
+    /// The key of its second stage.
+    pub second_stage: Option<Digest>,
     /// A corpus.
     pub held_out: Digest,
     /// Under a language model: its chains' channels, end to end.
@@ -27,43 +29,30 @@ pub struct Scores {
 }
 
 impl ScoreTask {
-    fn blueprint(&self) -> Blueprint {
-        Blueprint {
-            outline: self.outline.clone(),
-            merges: Vec::new(),
-            chains: Vec::new(),
-            projection: None,
-        }
-    }
-
     /// The members' keys bring in the solver's version; another release may vote or score otherwise.
     pub(crate) fn key(&self) -> Digest {
-        let all = ("score", env!("CARGO_PKG_VERSION"), self, self.inputs());
-        Digest::of(&serde_json::to_vec(&all).expect("it is plain data"))
+        Digest::of_value(&("score", env!("CARGO_PKG_VERSION"), self, self.inputs()))
     }
 
     pub(crate) fn inputs(&self) -> Vec<Digest> {
-        let tables = self.outline.bins.iter().map(|bin| bin.table);
-        let members: Vec<_> = self
-            .blueprint()
-            .tasks()
-            .map(|(_, _, member)| member.key())
-            .collect();
-        tables
-            .chain(members)
-            .chain([self.held_out])
-            .chain(self.channels)
+        let others = [self.second_stage, Some(self.held_out), self.channels];
+        self.outline
+            .parts()
+            .chain(others.into_iter().flatten())
             .collect()
     }
 
-    /// Through a real model file, so that the scores are those that `evaluate` would give.
-    pub(crate) fn run(&self, inputs: Inputs, monitor: &dyn base::Monitor) -> Result<Vec<u8>> {
-        let folder = tempfile::tempdir().context("cannot create a temporary folder; set TMPDIR")?;
-        let path = folder.path().join("model");
-        assemble(&self.blueprint(), inputs, &path, &Silent(monitor))?;
-        let mut model = Model::open(&path)?;
-        // The mapping outlives the name, so a worker that is killed leaves no file.
-        drop(folder);
+    /// Through a real model's bytes, so that the scores are those that `evaluate` would give.
+    pub(crate) fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
+        let second_stage = self.second_stage.map(inputs).transpose()?;
+        let assembly = Assembly {
+            outline: &self.outline,
+            chains: &[],
+            projection: None,
+            second_stage: second_stage.as_deref(),
+        };
+        let bytes = assembly.write(inputs, Vec::new(), monitor)?;
+        let mut model = Model::from_bytes("the candidate", bytes.into())?;
         let corpus = inputs(self.held_out)?;
         let chains = Reader::new(Lines::new("the held-out chains", &corpus[..])?);
         let chains = chains.collect::<Result<Vec<_>, _>>()?;
@@ -79,8 +68,7 @@ impl ScoreTask {
                 .map(|c| (c.seq().into(), rest.split_to(c.len() * count)));
             model = model.with_channels(known.collect());
         }
-        let progress = |done, total| monitor.progress(done as f64 / total as f64);
-        let all = model.evaluate(&chains, false, &progress)?.overall;
+        let all = Evaluation::of(&model, &chains, false, monitor)?.overall;
         Ok(serde_json::to_vec(&Scores {
             q3: all.q3,
             mean_q3: all.mean_q3,
@@ -98,14 +86,5 @@ impl Scores {
             "a score is out of range"
         );
         Ok(scores)
-    }
-}
-
-/// Passes on a cancellation, but not the progress of a mere first step.
-struct Silent<'a>(&'a dyn base::Monitor);
-
-impl base::Monitor for Silent<'_> {
-    fn cancelled(&self) -> bool {
-        self.0.cancelled()
     }
 }

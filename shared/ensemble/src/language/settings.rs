@@ -1,0 +1,59 @@
+//! A recipe's language model, and finding its weights.
+
+use base::Digest;
+use esm::{Checkpoint, Weights};
+use serde::{Deserialize, Serialize};
+
+use super::Vectors;
+use crate::Error;
+
+/// A recipe's `[channels]`, when their source is `esm`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EsmSettings {
+    /// Its name on the Hugging Face hub.
+    pub model: String,
+    /// A commit of it. Without one, training takes the latest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The layers whose outputs are read, rising from 1.
+    pub layers: Vec<usize>,
+    /// Channels.
+    pub count: usize,
+    /// The projection's hidden units, and the share of those and of its inputs that fitting leaves out.
+    pub hidden: usize,
+    pub dropout: f64,
+    pub epochs: usize,
+}
+
+impl EsmSettings {
+    /// Downloads the model if need be.
+    pub fn find(&self) -> Result<(esm::Shape, Vectors), Error> {
+        let (checkpoint, _) = Checkpoint::verified(&self.model, self.revision.as_deref())?;
+        checkpoint.shape().depth(&self.layers)?;
+        let vectors = Vectors {
+            weights: Digest(checkpoint.hash()),
+            layers: self.layers.clone(),
+            width: self.layers.len() * checkpoint.shape().width,
+        };
+        Ok((checkpoint.shape(), vectors))
+    }
+
+    /// Refuses any weights but the pinned ones.
+    pub fn load(&self, pinned: &Vectors) -> Result<Weights, Error> {
+        Checkpoint::read(&self.model, self.revision.as_deref(), |checkpoint| {
+            let (found, weights) = rayon::join(|| Digest(checkpoint.hash()), || checkpoint.load());
+            if found != pinned.weights
+                || self.layers.len() * checkpoint.shape().width != pinned.width
+            {
+                let cause = format!(
+                    "these are not the weights of {} that training used: the file's hash is {found}, \
+                 not {}; set PSRSM_WEIGHTS to a folder with the right ones",
+                    self.model, pinned.weights
+                );
+                return Err(Error::model(checkpoint.path(), cause));
+            }
+            Ok(weights?)
+        })
+    }
+}

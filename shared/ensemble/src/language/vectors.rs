@@ -1,0 +1,80 @@
+//! Embedding a batch of sequences, as a task.
+
+use base::{Digest, Monitor};
+use bytes::Bytes;
+use esm::{Embedding, Weights};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// Which vectors of which weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Vectors {
+    /// The hash of the checkpoint's file.
+    pub weights: Digest,
+    pub layers: Vec<usize>,
+    /// Values for each residue, over all the layers.
+    pub width: usize,
+}
+
+/// Its result is the sequences' embeddings, end to end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EmbedTask {
+    pub vectors: Vectors,
+    pub sequences: Vec<String>,
+}
+
+impl Vectors {
+    /// The key of the weights' bytes among a task's inputs.
+    pub fn input(&self) -> Digest {
+        Digest::of_parts([
+            b"weights".as_slice(),
+            &esm::VERSION.to_le_bytes(),
+            &self.weights.0,
+        ])
+    }
+
+    /// That of the task which embeds these sequences.
+    pub fn key(&self, sequences: &[impl AsRef<[u8]>]) -> Digest {
+        let layers = self.layers.iter().flat_map(|&n| (n as u64).to_le_bytes());
+        let (weights, layers) = (self.input(), Vec::from_iter(layers));
+        let sequences = sequences.iter().map(AsRef::as_ref);
+        Digest::of_parts([&weights.0[..], &layers].into_iter().chain(sequences))
+    }
+
+    /// The bytes of a sequence's embedding.
+    pub fn size(&self, sequence: &str) -> usize {
+        (sequence.len() + 8 * (1 + sequence.len().saturating_sub(1022).div_ceil(766))) * self.width
+    }
+
+    /// The embedding at this offset of a task's result. Checks that its values are finite.
+    pub fn read(&self, sequence: &str, result: &Bytes, offset: usize) -> Result<Embedding, Error> {
+        let within = |at: usize| at.min(result.len());
+        let bytes = result.slice(within(offset)..within(offset + self.size(sequence)));
+        Ok(Embedding::from_bytes(bytes, sequence.len(), self.width)?)
+    }
+}
+
+impl EmbedTask {
+    /// Runs on the current rayon pool.
+    pub fn run(&self, weights: Bytes, monitor: &dyn Monitor) -> Result<Vec<u8>, Error> {
+        let sequences = Vec::from_iter(self.sequences.iter().map(String::as_bytes));
+        let weights = Weights::from_bytes(weights)?;
+        let embeddings = sequences
+            .iter()
+            .map(|s| weights.embed(s, &self.vectors.layers, monitor))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Vec::from_iter(embeddings.into_iter().map(Embedding::into_bytes)).concat())
+    }
+
+    pub fn check(&self, mut result: &[u8]) -> Result<(), Error> {
+        for sequence in &self.sequences {
+            let own = result
+                .split_off(..self.vectors.size(sequence))
+                .unwrap_or_default();
+            self.vectors
+                .read(sequence, &Bytes::copy_from_slice(own), 0)?;
+        }
+        (result.is_empty().then_some(())).ok_or(Error::Task("it is too long".into()))
+    }
+}

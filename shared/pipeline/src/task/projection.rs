@@ -1,0 +1,130 @@
+//! The tasks that read embeddings: fitting the projection, and applying it.
+
+use anyhow::{Context, Result, ensure};
+use base::{Digest, Inputs, Monitor};
+use bytes::Bytes;
+use ensemble::{EsmSettings, Projection, Vectors};
+use esm::Embedding;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// Rises whenever the same embeddings and settings would give another projection.
+const VERSION: u32 = 1;
+
+/// Chains whose embeddings are stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Embedded {
+    pub settings: EsmSettings,
+    pub vectors: Vectors,
+    pub residues: usize,
+    /// Of the sequences and labels alone: how they were batched must not change a key.
+    pub content: Digest,
+    /// The chains, as a JSON array of [`Located`], and the results that it names.
+    pub list: Digest,
+    pub batches: Vec<Digest>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Located {
+    pub sequence: String,
+    pub labels: Vec<u8>,
+    pub batch: Digest,
+    pub offset: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProjectionTask {
+    pub chains: Embedded,
+    pub seed: u64,
+}
+
+/// Its result is the chains' channels, end to end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChannelsTask {
+    pub chains: Embedded,
+    pub projection: Digest,
+}
+
+impl Embedded {
+    pub fn projection(&self, bytes: &[u8]) -> Result<Projection> {
+        Ok(Projection::from_bytes(
+            &self.settings,
+            &self.vectors,
+            bytes,
+        )?)
+    }
+
+    /// Each chain's embedding and labels.
+    fn read(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<(Embedding, Vec<u8>)>> {
+        let list: Vec<Located> = serde_json::from_slice(&inputs(self.list)?)?;
+        let batches = self.batches.iter().map(|&key| {
+            ensure!(!monitor.cancelled(), ensemble::Error::Cancelled);
+            Ok((key, inputs(key)?))
+        });
+        let batches: std::collections::HashMap<Digest, Bytes> = batches.collect::<Result<_>>()?;
+        let read = |chain: Located| {
+            let batch = batches.get(&chain.batch).context("a batch is missing")?;
+            Ok((
+                self.vectors.read(&chain.sequence, batch, chain.offset)?,
+                chain.labels,
+            ))
+        };
+        list.into_iter().map(read).collect()
+    }
+}
+
+impl ProjectionTask {
+    pub fn key(&self) -> Digest {
+        let Embedded {
+            settings,
+            vectors,
+            content,
+            ..
+        } = &self.chains;
+        Digest::of_value(&(
+            "projection",
+            VERSION,
+            settings,
+            vectors.input(),
+            content,
+            self.seed,
+        ))
+    }
+
+    pub fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
+        let Embedded {
+            settings, vectors, ..
+        } = &self.chains;
+        let chains = self.chains.read(inputs, monitor)?;
+        Ok(Projection::fit(
+            settings, vectors, chains, self.seed, monitor,
+        )?)
+    }
+}
+
+impl ChannelsTask {
+    pub fn key(&self) -> Digest {
+        Digest::of_value(&("channels", self.projection, self.chains.content))
+    }
+
+    pub fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
+        let projection = self.chains.projection(&inputs(self.projection)?)?;
+        let chains = self.chains.read(inputs, monitor)?;
+        let channels = chains
+            .par_iter()
+            .map(|(embedding, _)| match monitor.cancelled() {
+                true => Err(ensemble::Error::Cancelled),
+                false => projection.channels(embedding),
+            });
+        Ok(channels.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    pub fn check(&self, result: &[u8]) -> Result<()> {
+        let size = self.chains.residues * self.chains.settings.count;
+        ensure!(
+            result.len() == size && result.is_ascii(),
+            "they are not {size} values of 7 bits"
+        );
+        Ok(())
+    }
+}
