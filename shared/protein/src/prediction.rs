@@ -14,6 +14,8 @@ pub struct Prediction {
     states: Vec<State>,
     probabilities: Vec<[f32; 3]>,
     class: Option<Assignment>,
+    ss8: Option<String>,
+    disorder: Option<Vec<f32>>,
 }
 
 impl Prediction {
@@ -27,7 +29,39 @@ impl Prediction {
             states,
             probabilities,
             class: None,
+            ss8: None,
+            disorder: None,
         }
+    }
+
+    /// Adds one of the letters HGIEBTSC for each residue.
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    pub fn with_ss8(mut self, letters: String) -> Self {
+        assert_eq!(letters.len(), self.states.len());
+        self.ss8 = Some(letters);
+        self
+    }
+
+    /// Adds each residue's probability of being missing from a structure.
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    pub fn with_disorder(mut self, probabilities: Vec<f32>) -> Self {
+        assert_eq!(probabilities.len(), self.states.len());
+        self.disorder = Some(probabilities);
+        self
+    }
+
+    /// DSSP's eight states, if the model predicts them.
+    pub fn ss8(&self) -> Option<&str> {
+        self.ss8.as_deref()
+    }
+
+    /// Each residue's probability of disorder, if the model predicts it.
+    pub fn disorder(&self) -> Option<&[f32]> {
+        self.disorder.as_deref()
     }
 
     /// The structural class, if a class model was asked.
@@ -86,6 +120,8 @@ impl Prediction {
             class: self.class,
             confidence: self.confidences().collect(),
             probabilities: &self.probabilities,
+            ss8: self.ss8(),
+            p_disorder: self.disorder(),
         }
     }
 }
@@ -100,4 +136,8 @@ pub struct Record<'a> {
     pub confidence: Vec<u8>,
     /// H, E, C for each residue.
     pub probabilities: &'a [[f32; 3]],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ss8: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p_disorder: Option<&'a [f32]>,
 }
