@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use base::output::Folder;
-use corpus::queries::{self, Queries};
 use pipeline::prediction::with_classes;
+use protein::input::Need;
 use protein::{Chain, Prediction};
 use psrsm::{Gate, Predictor, kind};
 use render::{Format, Writer};
 use worker::serve::{Client, Token};
 
 use crate::progress::{self, Progress};
-use crate::sources::{self, with_report};
+use crate::sources;
 
 /// Predict secondary structure
 #[derive(clap::Args)]
@@ -84,11 +84,10 @@ impl Source {
         Ok(Self::Server(client.into(), class.map(Box::new)))
     }
 
-    /// A server checks for itself.
-    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
+    pub fn need(&self) -> Need {
         match self {
-            Self::Local(predictor) => predictor.model.check(chain),
-            Self::Server(..) => Ok(()),
+            Self::Local(predictor) => predictor.need(),
+            Self::Server(client, _) => client.need(),
         }
     }
 
@@ -112,26 +111,25 @@ pub fn run(args: Args) -> Result<()> {
     let model = Source::open(&args)?;
     let earlier = folder.iter().flat_map(Folder::earlier_files);
     let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
-    let check = |chain: &Chain| model.check(chain);
-    let (chains, _) =
-        with_report(|progress, report| queries::open(&sources, &check, progress, report))?;
-    if let Some(mut folder) = folder {
-        return predict(&model, chains, |chain, prediction| {
-            let mut writer = Writer::new(folder.allow(chain.id())?.create()?, format);
-            writer.write(chain, prediction)?;
-            writer.finish()?.commit_unsynced()
-        });
-    }
-    let mut writer = Writer::new(output.create()?, format);
-    predict(&model, chains, |chain, prediction| {
-        writer.write(chain, prediction)
-    })?;
-    Ok(writer.finish()?.commit()?)
+    sources::predict(&sources, model.need(), |chains| {
+        if let Some(mut folder) = folder {
+            return predict(&model, chains, |chain, prediction| {
+                let mut writer = Writer::new(folder.allow(chain.id())?.create()?, format);
+                writer.write(chain, prediction)?;
+                writer.finish()?.commit_unsynced()
+            });
+        }
+        let mut writer = Writer::new(output.create()?, format);
+        predict(&model, chains, |chain, prediction| {
+            writer.write(chain, prediction)
+        })?;
+        Ok(writer.finish()?.commit()?)
+    })
 }
 
 pub fn predict(
     model: &Source,
-    chains: Queries,
+    chains: impl Iterator<Item = protein::Result<Chain>>,
     mut each: impl FnMut(&Chain, &Prediction) -> io::Result<()>,
 ) -> Result<()> {
     let (total, progress) = (chains.size_hint().1, Progress::new("predicting"));

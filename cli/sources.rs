@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use corpus::build::Sources;
-use corpus::{Cache, Database, Report};
+use corpus::{Cache, Database, Queries, Report};
+use protein::Chain;
+use protein::input::Need;
 use tracing::{info, warn};
 
 use crate::progress::Progress;
@@ -26,18 +28,57 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn open<'a>(
-        &'a self,
+    pub fn open<'a, 'b>(
+        &'b self,
         inputs: &'a [PathBuf],
-        outputs: impl IntoIterator<Item = &'a Path>,
+        outputs: impl IntoIterator<Item = &'b Path>,
     ) -> Result<Sources<'a>> {
         Ok(Sources {
             inputs,
-            excluded: outputs.into_iter().chain(self.cache.as_deref()).collect(),
+            excluded: outputs
+                .into_iter()
+                .chain(self.cache.as_deref())
+                .map(Path::to_owned)
+                .collect(),
             database: self.blast_db.as_deref().map(Database::open).transpose()?,
             cache: Cache::at(self.cache.clone()),
             skip_bad_files: self.skip_bad_files,
         })
+    }
+}
+
+/// Gives `work` the chains to predict. Warnings are logged as they arise, and the counts at the end.
+pub fn predict<T>(
+    sources: &Sources,
+    need: Need,
+    work: impl FnOnce(&mut dyn Iterator<Item = protein::Result<Chain>>) -> Result<T>,
+) -> Result<T> {
+    let (queries, _) =
+        with_report(|progress, report| Queries::open(sources, need, progress, report))?;
+    let mut logged = Logged { queries, given: 0 };
+    let outcome = work(&mut logged)?;
+    let (given, skipped) = (logged.given, logged.queries.skipped());
+    info!("predicted {given} chain(s); skipped {skipped}");
+    Ok(outcome)
+}
+
+struct Logged {
+    queries: Queries<'static>,
+    given: usize,
+}
+
+impl Iterator for Logged {
+    type Item = protein::Result<Chain>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let chain = self.queries.next();
+        self.given += usize::from(chain.is_some());
+        (self.queries.take_warnings().iter()).for_each(|warning| warn!("{warning}"));
+        chain
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.queries.size_hint()
     }
 }
 
@@ -66,12 +107,7 @@ pub fn with_report<T>(
 }
 
 fn log(report: &Report) {
-    report.caveats.iter().for_each(|caveat| warn!("{caveat}"));
-    report
-        .skipped_files
-        .iter()
-        .chain(&report.skipped_chains)
-        .for_each(|reason| warn!("skipped {reason}"));
+    report.warnings().for_each(|warning| warn!("{warning}"));
     if report.shared_profiles > 0 {
         info!(
             "{} chain(s) took the profile of an identical sequence",

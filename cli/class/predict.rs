@@ -66,7 +66,9 @@ fn given(args: &Args) -> protein::Result<Vec<Structure>> {
     let typed =
         typed.map(|(number, text)| Structure::parse(format!("ss{number}"), text.as_bytes()));
     let mut structures = typed.collect::<Result<Vec<_>, _>>()?;
-    structures.extend(gasvm::read_structures(&args.inputs)?);
+    for path in corpus::files::with_states(&args.inputs)? {
+        structures.extend(gasvm::read_structures(&path)?);
+    }
     Ok(structures)
 }
 
@@ -74,14 +76,12 @@ fn predicted(model: &Path, args: &Args, output: &Path) -> Result<Vec<Structure>>
     let model = Source::Local(Predictor::open(model)?);
     let sources = args.sources.open(&args.inputs, [output])?;
     let mut structures = Vec::new();
-    let check = |chain: &protein::Chain| model.check(chain);
-    let (chains, _) = sources::with_report(|progress, report| {
-        corpus::queries::open(&sources, &check, progress, report)
-    })?;
-    predict(&model, chains, |chain, prediction| {
-        let (id, states) = (chain.id().into(), prediction.states().into());
-        structures.push(Structure { id, states });
-        Ok(())
+    sources::predict(&sources, model.need(), |chains| {
+        predict(&model, chains, |chain, prediction| {
+            let (id, states) = (chain.id().into(), prediction.states().into());
+            structures.push(Structure { id, states });
+            Ok(())
+        })
     })?;
     Ok(structures)
 }

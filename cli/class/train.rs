@@ -23,8 +23,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let mut gate = args.search.gate();
     let file = gate.allow(&args.output, &psrsm::kind::CLASS_MODEL)?;
     let (table, settings, report) = args.search.start(gate)?;
-    let model = Model::train(&table, &settings, file.path(), &Progress::new("searching"))?;
+    let model = Model::train(&table, &settings, &file, &Progress::new("searching"))?;
     let description = model.describe();
-    report.write(|name| render::search_report(description.outline, name))?;
+    report.write(|name| render::search_report(description.training, name))?;
     output::print(&description, args.search.json)
 }

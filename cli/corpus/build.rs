@@ -4,6 +4,7 @@ use anyhow::Result;
 use corpus::build::{build, search_shard};
 use corpus::{Selection, Shard};
 use protein::Chain;
+use psrsm::{Gate, kind};
 use tracing::{info, warn};
 
 use crate::sources::{self, with_report};
@@ -12,7 +13,7 @@ use crate::sources::{self, with_report};
 ///
 /// Files are told apart by content, plain or gzipped, and paired by chain. Labels: PDB and mmCIF
 /// (through mkdssp), DSSP output, RCSB's ss.txt and ss_dis.txt, FASTA-shaped label files. Profiles:
-/// PSI-BLAST ASCII PSSMs; A3M, Stockholm and aligned FASTA (through psiblast); --blast-db.
+/// PSI-BLAST ASCII PSSMs; A3M, Stockholm, Clustal and aligned FASTA (through psiblast); --blast-db.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm corpus build pssms/ dssp/ -o corpus.jsonl.gz
@@ -61,17 +62,23 @@ pub fn run(args: Args) -> Result<()> {
         })
         .map(drop);
     };
-    corpus::files::check_output(output, args.inputs.iter().chain(&args.select))?;
+    let file = Gate::new(args.inputs.iter().chain(&args.select)).allow(output, &kind::CORPUS)?;
     let (chains, report) =
         with_report(|progress, report| build(&sources, selection.as_ref(), progress, report))?;
 
+    if report.alignments > 0 {
+        info!(
+            "read {} alignment(s), each as the profile of its first sequence",
+            report.alignments
+        );
+    }
     let count = |test: fn(&&Chain) -> bool| chains.iter().filter(test).count();
     let (unlabelled, bare) = (
         count(|chain| chain.labels().is_none()),
         count(|chain| chain.pssm().is_none()),
     );
     let (total, residues) = (chains.len(), chains.iter().map(Chain::len).sum::<usize>());
-    protein::corpus::write(output, chains)?;
+    protein::corpus::write(&file, chains)?;
     info!(
         "wrote {total} chain(s), {residues} residues, to {}: {} with labels, {} with a profile; skipped {} chain(s) and {} file(s)",
         output.display(),

@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<()> {
         .for_each(|(rule, count)| info!("dropped {count}: {rule}"));
     ensure!(!kept.is_empty(), "no chain passes the filter");
     let count = kept.len();
-    protein::corpus::write(output.path(), kept)?;
+    protein::corpus::write(&output, kept)?;
     info!(
         "wrote {count} of {} chains to {}",
         count + dropped.len(),

@@ -50,8 +50,8 @@ pub fn run(args: Args) -> Result<()> {
         families,
     } = split(chains, args.test_fraction, args.seed, &mmseqs)?;
     let counts = (train.len(), test.len());
-    protein::corpus::write(train_file.path(), train)?;
-    protein::corpus::write(test_file.path(), test)?;
+    protein::corpus::write(&train_file, train)?;
+    protein::corpus::write(&test_file, test)?;
     info!(
         "{families} families: wrote {} chains to {} and {} to {}",
         counts.0,

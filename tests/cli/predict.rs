@@ -98,10 +98,8 @@ fn a_picture_keeps_an_id_as_text() {
 fn a_failure_names_its_place_and_leaves_the_output_alone() {
     let sandbox = sandbox();
     sandbox.write("out", ">old\nHHC\n");
-    sandbox.write("bare", r#"{"id": "lonely", "seq": "MKV"}"#);
     sandbox.write("torn", corpus(&[chain("a", 9)]) + "{\"id\":");
     for (input, message) in [
-        ("bare", "chain lonely"),
         ("torn", "torn, line 2"),
         ("missing", "missing"),
         ("out", "out is an input"),

@@ -1,10 +1,12 @@
 //! `corpus build`: files and folders in, paired chains out.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use protein::input::Need;
 use protein::{Chain, Error, Result};
 
+use crate::files::InputFile;
 use crate::gather::Gatherer;
 use crate::pairing::{self, Part};
 use crate::{Cache, Database, Progress, Report, Selection, Shard, files, search};
@@ -14,7 +16,7 @@ use crate::{Cache, Database, Progress, Report, Selection, Shard, files, search};
 pub struct Sources<'a> {
     pub inputs: &'a [PathBuf],
     /// Files and folders that are no input even if they lie in an input folder, such as the output.
-    pub excluded: Vec<&'a Path>,
+    pub excluded: Vec<PathBuf>,
     /// Searched for each chain that has no profile.
     pub database: Option<Database>,
     pub cache: Cache,
@@ -22,26 +24,37 @@ pub struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    pub(crate) fn gather(
+    pub(crate) fn files(&self) -> Result<Vec<InputFile>> {
+        files::list(self.inputs, &self.excluded)
+    }
+
+    pub(crate) fn gatherer<'a>(&self, need: Need) -> Result<Gatherer<'a>> {
+        let can_search = self.database.is_some() && need != Need::Sequences;
+        if can_search {
+            self.cache.check()?;
+        }
+        Ok(Gatherer {
+            need,
+            can_search,
+            skip_bad_files: self.skip_bad_files,
+            cache: self.cache.clone(),
+            ..Gatherer::default()
+        })
+    }
+
+    fn gather(
         &self,
         wants_labels: bool,
         selection: Option<&Selection>,
         progress: Progress,
         report: &mut Report,
     ) -> Result<Vec<Part>> {
-        let files = files::list(self.inputs, &self.excluded)?;
-        if self.database.is_some() {
-            self.cache.check()?;
-        }
-        let (cache, skip_bad_files) = (self.cache.clone(), self.skip_bad_files);
-        Gatherer {
+        let gatherer = Gatherer {
             wants_labels,
             selection,
-            skip_bad_files,
-            cache,
-            ..Gatherer::default()
-        }
-        .files(files, progress, report)
+            ..self.gatherer(Need::Corpus)?
+        };
+        gatherer.files(self.files()?, progress, report)
     }
 
     pub(crate) fn search(

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use base::atomic;
 use protein::input::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension, id_from_name};
 use protein::{Error, Result};
 use walkdir::WalkDir;
 
 const STRUCTURE_EXTENSIONS: [&str; 4] = ["pdb", "ent", "cif", "mmcif"];
-const OTHER_EXTENSIONS: [&str; 6] = ["pssm", "jsonl", "fa", "faa", "fas", "fasta"];
+const OTHER_EXTENSIONS: [&str; 7] = ["pssm", "jsonl", "fa", "faa", "fas", "fasta", "seq"];
 
 pub struct InputFile {
     pub path: PathBuf,
@@ -38,39 +37,27 @@ impl InputFile {
     }
 }
 
-/// As [`atomic::check`], for inputs that may be folders. A file in one, with a name that would be
-/// read, may be an earlier output or the user's only copy of an input, so it is not replaced.
-pub fn check_output<'a>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'a PathBuf> + Clone,
-) -> Result<()> {
-    atomic::check(output, inputs.clone()).map_err(Error::new)?;
-    let Some(path) = output.canonicalize().ok().filter(|path| path.is_file()) else {
-        return Ok(());
-    };
-    let holds = |input: &&PathBuf| {
-        input
-            .canonicalize()
-            .is_ok_and(|input| path.starts_with(input))
-    };
-    let folder = inputs.into_iter().find(holds);
-    let file = InputFile {
-        name: output.display().to_string(),
-        path,
-        named: false,
-    };
-    match folder {
-        Some(folder) if file.is_meant() => Err(Error::new(format!(
-            "{} is an input, since it lies in {}; delete it, or choose another name for the output",
-            file.name,
-            folder.display()
-        ))),
-        _ => Ok(()),
+/// The named files and, of each folder, the files whose names promise strings of states.
+pub fn with_states(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for input in inputs.chunks(1) {
+        let mut files = list(input, &[])?;
+        files.retain(|file| {
+            file.named
+                || has_extension(&file.name, &["ss2", "horiz"])
+                || has_extension(&file.name, &LABEL_EXTENSIONS)
+        });
+        if files.is_empty() {
+            let cause = "holds no secondary structure; give --ss-model to predict it first";
+            return Err(Error::new(cause).in_file(input[0].display()));
+        }
+        paths.extend(files.into_iter().map(|file| file.path));
     }
+    Ok(paths)
 }
 
 /// Walks folders in the order of names, past hidden files and past the `excluded` files and folders.
-pub fn list(inputs: &[PathBuf], excluded: &[&Path]) -> Result<Vec<InputFile>> {
+pub fn list(inputs: &[PathBuf], excluded: &[PathBuf]) -> Result<Vec<InputFile>> {
     let excluded: HashSet<PathBuf> = excluded
         .iter()
         .filter_map(|path| path.canonicalize().ok())

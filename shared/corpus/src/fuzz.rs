@@ -4,16 +4,20 @@
 
 use std::{env, fs, panic};
 
-use protein::input::{self, Format};
+use protein::input::{self, Format, Need};
 use protein::text::Lines;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::gather::Gatherer;
-use crate::{Report, Selection, build};
+use crate::{Queries, Report, Selection, build};
 
-const SEEDS: [&[u8]; 10] = [
+const SEEDS: [&[u8]; 14] = [
+    b"My protein\n        1 mqifvktltg ktit\n\n   10\nMet Gln Ile\n\nMK*V:WY-D\n",
+    b"LOCUS  A  4 aa\nVERSION  A.1\nORIGIN\n  1 mkvw\n//\nID   B 2 AA.\nSQ   SEQUENCE\n     MK\n//\n",
+    b">P1;a\ntitle\nMKVW*\n>DL;b\n\nACGT*\n",
+    b"CLUSTAL W\n\na MK- 2\nb MRG 3\n  *: \n",
     include_bytes!("../../../examples/1UBI_A.pssm"),
     include_bytes!("../../../examples/1UBI.pdb"),
     br#"{"id":"a","seq":"MXK","ss":"H?E"}
@@ -79,12 +83,16 @@ fn read(bytes: &[u8]) -> bool {
         return false;
     };
     let mut needs_tool = false;
-    let accepted = input::read(format, open().unwrap(), &mut |entry| {
+    let accepted = input::read(format, open().unwrap(), Need::Corpus, false, &mut |entry| {
         needs_tool |= matches!(entry, input::Entry::Alignment(_))
     });
-    if !needs_tool && let Ok(parts) = Gatherer::default().source(format, open().unwrap()) {
+    if !needs_tool
+        && let Ok(parts) =
+            Gatherer::default().source(format, open().unwrap(), &mut Report::default())
+    {
         build::pair(parts, selection.as_ref(), &mut Report::default());
     }
+    drop(Queries::from_bytes("f", bytes, Need::Sequences, u64::MAX).map(Iterator::count));
     accepted.is_ok()
 }
 

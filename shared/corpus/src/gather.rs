@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use protein::input::{self, Entry, Format, id_from_name};
+use protein::input::{self, Entry, Format, Need, has_extension, id_from_name};
 use protein::structure::{Backbone, Polymer};
 use protein::text::Lines;
 use protein::{Error, Result};
@@ -11,13 +11,15 @@ use rayon::prelude::*;
 
 use crate::files::InputFile;
 use crate::pairing::{Content, Part};
+use crate::report::listed;
 use crate::tools::{Mkdssp, Psiblast};
 use crate::{Cache, Progress, Report, Selection};
 
-const MAX_LISTED_FILES: usize = 20;
-
 #[derive(Default)]
 pub(crate) struct Gatherer<'a> {
+    pub need: Need,
+    /// Whether a database will give profiles to the chains that lack one.
+    pub can_search: bool,
     /// Without it, a structure's residues all get `?`, and mkdssp is not needed.
     pub wants_labels: bool,
     pub selection: Option<&'a Selection>,
@@ -53,7 +55,8 @@ impl Tools {
 
 /// What became of one file. A tool's failure is none of these: it ends the run.
 enum Outcome {
-    Read(Vec<Part>, Vec<Error>),
+    /// Parts, caveats, and how many of the parts were alignments.
+    Read(Vec<Part>, Vec<Error>, usize),
     Foreign(Error),
     Bad(Error),
 }
@@ -73,7 +76,7 @@ impl Gatherer<'_> {
         if self.wants_labels && files.iter().any(InputFile::is_structure) {
             self.tools.mkdssp()?;
         }
-        if files.iter().any(InputFile::is_alignment) {
+        if self.need != Need::Sequences && files.iter().any(InputFile::is_alignment) {
             self.tools.psiblast()?;
         }
         let done = AtomicUsize::new(0);
@@ -90,7 +93,8 @@ impl Gatherer<'_> {
         let (mut parts, mut bad) = (Vec::new(), Vec::new());
         for outcome in outcomes.collect::<Result<Vec<_>>>()? {
             match outcome {
-                Outcome::Read(found, caveats) => {
+                Outcome::Read(found, caveats, alignments) => {
+                    report.alignments += alignments;
                     parts.extend(found);
                     report.caveats.extend(caveats);
                 }
@@ -101,14 +105,21 @@ impl Gatherer<'_> {
         match &bad[..] {
             [] => Ok(parts),
             [only] if files.len() == 1 => Err(only.clone()),
-            _ => Err(unreadable(&bad)),
+            _ => Err(Error::new(format!(
+                "{} file(s) cannot be read; --skip-bad-files goes on without them:{}",
+                bad.len(),
+                listed(&bad)
+            ))),
         }
     }
 
     /// Reads one source that is open already.
-    pub fn source(&self, format: Format, lines: Lines) -> Result<Vec<Part>> {
+    pub fn source(&self, format: Format, lines: Lines, report: &mut Report) -> Result<Vec<Part>> {
         match self.read(format, lines)? {
-            Outcome::Read(parts, _) => Ok(parts),
+            Outcome::Read(parts, caveats, _) => {
+                report.caveats.extend(caveats);
+                Ok(parts)
+            }
             Outcome::Foreign(error) | Outcome::Bad(error) => Err(error),
         }
     }
@@ -123,6 +134,11 @@ impl Gatherer<'_> {
                 "this is a PSIPRED-style prediction, not labels from a structure",
             )
             .in_file(&file.name)),
+            // A word on a line of its own, in a note or a script, would pass for a peptide.
+            Format::Bare if !file.is_meant() && !has_extension(&file.name, &["txt"]) => Err(
+                Error::new("has no \">\" header; if it is a sequence, give its name as an input")
+                    .in_file(&file.name),
+            ),
             format => Ok(format),
         });
         match format {
@@ -135,7 +151,7 @@ impl Gatherer<'_> {
     fn read(&self, format: Format, lines: Lines) -> Result<Outcome> {
         let file: Arc<str> = lines.name().into();
         let (mut entries, mut count) = (Vec::new(), 0);
-        let read = input::read(format, lines, &mut |entry| {
+        let read = input::read(format, lines, self.need, self.can_search, &mut |entry| {
             count += usize::from(!matches!(entry, Entry::Caveat(_)));
             // A file's only chain may yet be chosen by another name. Of the whole PDB, keep no more than is chosen.
             if count == 1
@@ -162,6 +178,7 @@ impl Gatherer<'_> {
             let contents = match entry {
                 Entry::Chain { chain, caveat } => Ok(vec![Content::Chain { chain, caveat }]),
                 Entry::Labels { id, labels } => Ok(vec![Content::Labels { id, labels }]),
+                Entry::Unusable { id, reason } => Ok(vec![Content::Unusable { id, reason }]),
                 Entry::Alignment(alignment) if !self.wants(alignment.query.id()) => continue,
                 Entry::Alignment(alignment) => {
                     let chain = self.tools.psiblast()?.profile(alignment, &self.cache);
@@ -179,7 +196,7 @@ impl Gatherer<'_> {
                 }
                 Entry::Structure(chains) => self.label(chains),
                 Entry::Caveat(caveat) => {
-                    caveats.push(Error::new(caveat).in_file(&file));
+                    caveats.push(caveat.in_file(&file));
                     continue;
                 }
             };
@@ -193,7 +210,7 @@ impl Gatherer<'_> {
         if let ([only], 1, false) = (&mut parts[..], count, format == Format::Corpus) {
             only.alias = Some(id_from_name(&file).to_owned());
         }
-        Ok(Outcome::Read(parts, caveats))
+        Ok(Outcome::Read(parts, caveats, alignments))
     }
 
     fn label(&self, chains: Vec<(String, Polymer, Vec<Backbone>)>) -> Result<Vec<Content>> {
@@ -231,21 +248,4 @@ impl Gatherer<'_> {
     fn wants(&self, id: &str) -> bool {
         self.selection.is_none_or(|selection| selection.has(id))
     }
-}
-
-fn unreadable(bad: &[Error]) -> Error {
-    let listed: String = bad
-        .iter()
-        .take(MAX_LISTED_FILES)
-        .map(|error| format!("\n  {error}"))
-        .collect();
-    let more = if bad.len() > MAX_LISTED_FILES {
-        "\n  ..."
-    } else {
-        ""
-    };
-    Error::new(format!(
-        "{} file(s) cannot be read; --skip-bad-files goes on without them:{listed}{more}",
-        bad.len()
-    ))
 }

@@ -11,7 +11,6 @@ pub mod filter;
 mod fuzz;
 mod gather;
 mod identity;
-mod output_folder;
 pub mod overlap;
 mod pairing;
 pub mod queries;
@@ -24,7 +23,7 @@ pub mod stats;
 mod tools;
 
 pub use cache::Cache;
-pub use output_folder::OutputFolder;
+pub use queries::Queries;
 pub use report::Report;
 pub use search::Shard;
 pub use selection::Selection;

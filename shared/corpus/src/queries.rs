@@ -1,84 +1,211 @@
 //! The chains to predict, from the same files as a corpus.
 //!
-//! Unlike a corpus, nothing is merged or skipped: every profile and every sequence is a query, in
-//! the order given, except one that merely repeats a chain that another file describes better.
+//! Each record is either given, in order, or named in a warning with the reason.
+
+mod choice;
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use protein::input::Format;
-use protein::placement::agree;
+use protein::input::{Format, Need};
 use protein::text::Lines;
 use protein::{Chain, Error, Result, corpus};
 
 use crate::build::Sources;
 use crate::gather::Gatherer;
-use crate::pairing::{self, Content, Part};
+use crate::report::listed;
 use crate::{Progress, Report};
+use choice::choose;
 
 /// Limits on bytes from a stranger. Each alignment costs a run of psiblast.
 const MAX_RECORDS: usize = 100_000;
 const MAX_ALIGNMENTS: usize = 16;
 
-pub type Queries<'a> = Box<dyn Iterator<Item = Result<Chain>> + 'a>;
+/// Chains that a model can predict, at least one, with distinct ids. An error is a damaged corpus.
+pub struct Queries<'a> {
+    /// Read and checked already.
+    ready: std::vec::IntoIter<Chain>,
+    /// A corpus that follows them.
+    stream: Option<corpus::Reader<'a>>,
+    need: Need,
+    /// How often each id has come.
+    ids: HashMap<String, usize>,
+    /// The warnings that have not been taken.
+    report: Report,
+    skipped: usize,
+}
 
-/// Whether a model can predict a chain.
-pub type Check<'a> = &'a dyn Fn(&Chain) -> Result<()>;
-
-/// A corpus that is the only input is streamed. Anything else is read and checked before the first chain is given.
-pub fn open<'a>(
-    sources: &Sources,
-    check: Check<'a>,
-    progress: Progress,
-    report: &mut Report,
-) -> Result<Queries<'a>> {
-    let parts = match sources.inputs {
-        [only] if !only.is_dir() && sources.database.is_none() => {
-            let mut lines = Lines::open(only)?;
-            match Format::detect(&mut lines)? {
-                Format::Corpus => return Ok(stream(lines, check)),
-                format => Gatherer {
-                    cache: sources.cache.clone(),
-                    ..Gatherer::default()
+impl<'a> Queries<'a> {
+    /// A corpus that is the only input is streamed. Anything else is read and checked at once.
+    ///
+    /// If it succeeds, the warnings have moved from `report` to [`take_warnings`](Self::take_warnings).
+    pub fn open(
+        sources: &Sources,
+        need: Need,
+        progress: Progress,
+        report: &mut Report,
+    ) -> Result<Self> {
+        let gatherer = sources.gatherer(need)?;
+        let parts = match sources.inputs {
+            [only] if !only.is_dir() => {
+                let mut lines = Lines::open(only)?;
+                match Format::detect(&mut lines)? {
+                    Format::Corpus if !gatherer.can_search => return Self::stream(lines, need),
+                    format => gatherer.source(format, lines, report)?,
                 }
-                .source(format, lines)?,
             }
+            _ => gatherer.files(sources.files()?, progress, report)?,
+        };
+        let (mut chains, files) = choose(parts, report);
+        if gatherer.can_search {
+            chains = sources.search(chains, progress, report)?;
         }
-        _ => sources.gather(false, None, progress, report)?,
-    };
-    let (chains, files) = choose(parts, report)?;
-    let chains = sources.search(chains, progress, report)?;
-    for (chain, file) in chains.iter().zip(files) {
-        check(chain).map_err(|error| error.in_file(file))?;
+        Self::of(chains, files, need, report)
     }
-    Ok(Box::new(chains.into_iter().map(Ok)))
+
+    /// Reads the content of one file, gzipped or not. It opens no path and keeps no cache.
+    ///
+    /// `name` is only text: it appears in messages and names a chain that the content does not.
+    pub fn from_bytes(
+        name: &str,
+        bytes: &'a [u8],
+        need: Need,
+        max_text_bytes: u64,
+    ) -> Result<Self> {
+        let mut lines = Lines::new(name, bytes)?
+            .limit(max_text_bytes)
+            .limit_records(MAX_RECORDS);
+        let format = Format::detect(&mut lines)?;
+        if format == Format::Corpus {
+            return Self::stream(lines, need);
+        }
+        let gatherer = Gatherer {
+            need,
+            max_alignments: Some(MAX_ALIGNMENTS),
+            ..Gatherer::default()
+        };
+        let mut report = Report::default();
+        let (chains, files) = choose(gatherer.source(format, lines, &mut report)?, &mut report);
+        Self::of(chains, files, need, &mut report)
+    }
+
+    /// What has been skipped or changed since the last call, each with its place and reason.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.skipped = self.skipped();
+        take(&mut self.report).warnings().collect()
+    }
+
+    /// How many records and files have been skipped so far.
+    pub fn skipped(&self) -> usize {
+        self.skipped + self.report.skipped_chains.len() + self.report.skipped_files.len()
+    }
+
+    fn new(stream: Option<corpus::Reader<'a>>, need: Need) -> Self {
+        Self {
+            ready: Vec::new().into_iter(),
+            stream,
+            need,
+            ids: HashMap::new(),
+            report: Report::default(),
+            skipped: 0,
+        }
+    }
+
+    fn of(
+        chains: Vec<Chain>,
+        files: Vec<Arc<str>>,
+        need: Need,
+        report: &mut Report,
+    ) -> Result<Self> {
+        let mut queries = Self::new(None, need);
+        queries.report.caveats = take(&mut report.caveats);
+        queries.report.skipped_files = take(&mut report.skipped_files);
+        queries.report.skipped_chains = take(&mut report.skipped_chains);
+        let admitted = (chains.into_iter().zip(files))
+            .filter_map(|(chain, file)| queries.admit(Ok(chain), |error| error.in_file(&file)));
+        let chains = admitted.collect();
+        queries.starting_with(chains)
+    }
+
+    fn stream(lines: Lines<'a>, need: Need) -> Result<Self> {
+        let mut queries = Self::new(Some(corpus::Reader::new(lines)), need);
+        let first = queries.next().transpose()?;
+        queries.starting_with(Vec::from_iter(first))
+    }
+
+    fn starting_with(self, chains: Vec<Chain>) -> Result<Self> {
+        if !chains.is_empty() {
+            let ready = chains.into_iter();
+            return Ok(Self { ready, ..self });
+        }
+        let reasons = [self.report.skipped_chains, self.report.skipped_files].concat();
+        Err(match &reasons[..] {
+            [] => Error::new("the inputs hold no chain"),
+            [only] => only.clone(),
+            all => Error::new(format!(
+                "none of the {} records can be predicted:{}",
+                all.len(),
+                listed(all)
+            )),
+        })
+    }
+
+    fn admit(&mut self, record: Result<Chain>, locate: impl Fn(Error) -> Error) -> Option<Chain> {
+        let chain = record.and_then(|chain| self.need.check(&chain).map(|()| chain));
+        let chain = chain.and_then(|chain| {
+            let id = self.unused_id(chain.id());
+            if id != chain.id() {
+                let caveat = format!("an earlier chain has this id, so this one is called {id}");
+                self.report.caveats.push(locate(chain.error(caveat)));
+            }
+            chain.with_id(id)
+        });
+        let skip = |reason| self.report.skipped_chains.push(locate(reason));
+        chain.map_err(skip).ok()
+    }
+
+    /// `a-2` would read as a UniProt isoform, `a.2` as a version and `a_2` as a chain of a complex.
+    fn unused_id(&mut self, id: &str) -> String {
+        let mut unused = id.to_owned();
+        while let Some(count) = self.ids.get_mut(&unused) {
+            *count += 1;
+            unused = format!("{unused}#{count}");
+        }
+        self.ids.insert(unused.clone(), 1);
+        unused
+    }
 }
 
-/// Reads the content of one file, gzipped or not. It opens no path and keeps no cache.
-///
-/// `name` is only text: it appears in errors and names a chain that the content does not.
-pub fn from_bytes<'a>(name: &str, bytes: &'a [u8], max_text_bytes: u64) -> Result<Queries<'a>> {
-    let mut lines = Lines::new(name, bytes)?
-        .limit(max_text_bytes)
-        .limit_records(MAX_RECORDS);
-    match Format::detect(&mut lines)? {
-        Format::Corpus => Ok(Box::new(corpus::Reader::new(lines))),
-        format => {
-            let (chains, _) = choose(
-                Gatherer {
-                    max_alignments: Some(MAX_ALIGNMENTS),
-                    ..Gatherer::default()
-                }
-                .source(format, lines)?,
-                &mut Report::default(),
-            )?;
-            Ok(Box::new(chains.into_iter().map(Ok)))
+impl Iterator for Queries<'_> {
+    type Item = Result<Chain>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(chain) = self.ready.next() {
+            return Some(Ok(chain));
         }
+        let mut reader = self.stream.take()?;
+        let chain = loop {
+            match reader.next_record()? {
+                Ok(record) => match self.admit(record, |error| reader.locate(error)) {
+                    Some(chain) => break chain,
+                    None => continue,
+                },
+                Err(damage) => return Some(Err(damage)),
+            }
+        };
+        self.stream = Some(reader);
+        Some(Ok(chain))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let ready = self.ready.len();
+        (ready, self.stream.is_none().then_some(ready))
     }
 }
 
-/// Every chain in these files and folders, whether or not it has a profile.
+/// Every chain in these files and folders, whether or not it has a profile. Warnings are logged.
 pub fn read_each(inputs: &[PathBuf]) -> Result<Vec<Chain>> {
     let mut chains = Vec::new();
     for inputs in inputs.chunks(1) {
@@ -86,123 +213,19 @@ pub fn read_each(inputs: &[PathBuf]) -> Result<Vec<Chain>> {
             inputs,
             ..Sources::default()
         };
-        let queries = open(&sources, &|_| Ok(()), &|_, _, _| (), &mut Report::default())?;
-        chains.extend(queries.collect::<Result<Vec<_>>>()?);
+        let mut queries = Queries::open(
+            &sources,
+            Need::Sequences,
+            &|_, _, _| (),
+            &mut Report::default(),
+        )?;
+        chains.extend(queries.by_ref().collect::<Result<Vec<_>>>()?);
+        for warning in queries.take_warnings() {
+            tracing::warn!("{warning}");
+        }
     }
     Ok(chains)
 }
 
-fn stream<'a>(lines: Lines<'a>, check: Check<'a>) -> Queries<'a> {
-    let mut reader = corpus::Reader::new(lines);
-    Box::new(std::iter::from_fn(move || {
-        let chain = reader.next()?;
-        Some(chain.and_then(|chain| {
-            check(&chain)
-                .map(|()| chain)
-                .map_err(|error| reader.locate(error))
-        }))
-    }))
-}
-
-/// The queries, and the file of each.
-fn choose(mut parts: Vec<Part>, report: &mut Report) -> Result<(Vec<Chain>, Vec<Arc<str>>)> {
-    let leaders = pairing::leaders(&mut parts);
-    // Of a chain's parts, a profile tells most; then a plain sequence; then a structure or labels.
-    let rank = |chain: &Chain| (chain.pssm().is_none(), chain.labels().is_some());
-    let mut best = HashMap::<usize, (&Chain, &Arc<str>)>::new();
-    for (part, &leader) in parts.iter().zip(&leaders) {
-        if let Some(chain) = part.chain() {
-            let known = best.entry(leader).or_insert((chain, &part.file));
-            if rank(chain) < rank(known.0) {
-                *known = (chain, &part.file);
-            }
-        }
-    }
-    let repeats = |(part, leader): (&Part, &usize)| {
-        part.chain().is_some_and(|chain| {
-            let (other, file) = best[leader];
-            let same = agree(chain.seq().as_bytes(), other.seq().as_bytes());
-            let outranked = chain.labels().is_some() && rank(other) < rank(chain);
-            chain.pssm().is_none() && !Arc::ptr_eq(file, &part.file) && (same || outranked)
-        })
-    };
-    let repeated: Vec<bool> = parts.iter().zip(&leaders).map(repeats).collect();
-    for (part, _) in parts
-        .iter()
-        .zip(&leaders)
-        .filter(|(_, leader)| !best.contains_key(leader))
-    {
-        let reason = Error::new("these are labels, with no sequence to predict");
-        report
-            .skipped_chains
-            .push(reason.in_chain(part.id()).in_file(&part.file));
-    }
-    let none = match parts.first() {
-        Some(part) => Error::new("holds labels but no sequence to predict").in_file(&part.file),
-        None => Error::new("the inputs hold no chain"),
-    };
-    let (mut chains, mut files) = (Vec::new(), Vec::new());
-    for (part, repeated) in parts.into_iter().zip(repeated) {
-        match part.content {
-            Content::Chain { chain, .. } if !repeated => {
-                chains.push(chain);
-                files.push(part.file);
-            }
-            Content::Unusable { reason, .. } => return Err(reason.in_file(part.file)),
-            _ => {}
-        }
-    }
-    pairing::share_profiles(&mut chains);
-    if chains.is_empty() {
-        Err(none)
-    } else {
-        Ok((chains, files))
-    }
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bytes_are_content_and_never_a_path() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/1UBI_A.pssm");
-        assert!(from_bytes(path, path.as_bytes(), 1000).is_err());
-        let bytes = std::fs::read(path).unwrap();
-        assert_eq!(
-            from_bytes("../a.pssm", &bytes, 1 << 20)
-                .unwrap()
-                .next()
-                .unwrap()
-                .unwrap()
-                .id(),
-            "a"
-        );
-        assert!(from_bytes("a", &bytes, 1000).is_err());
-    }
-
-    #[test]
-    fn too_many_records_or_alignments_are_refused_before_any_work() {
-        let error = |text: String| {
-            from_bytes("f", text.as_bytes(), u64::MAX)
-                .err()
-                .unwrap()
-                .to_string()
-        };
-        assert!(error(">a\nM\n".repeat(MAX_RECORDS + 1)).contains("limit of 100000 records"));
-        assert!(
-            error("# STOCKHOLM 1.0\na MK\n//\n".repeat(MAX_ALIGNMENTS + 1))
-                .contains("limit of 16 alignments")
-        );
-    }
-
-    #[test]
-    fn records_that_share_an_id_are_all_queries() {
-        assert_eq!(
-            from_bytes("f", b">a\nMK\n>a\nMK\n>a\nWY\n", 1000)
-                .unwrap()
-                .count(),
-            3
-        );
-    }
-}
+mod tests;

@@ -7,13 +7,8 @@ use base::Random;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::settings::Chromosome;
 use crate::{FEATURES, Features, Result, Settings};
-
-/// Each weight's bits in turn, from the lowest.
-type Chromosome = u128;
-
-/// The most bits of a weight that fit a chromosome.
-pub const MAX_BITS: usize = Chromosome::BITS as usize / FEATURES;
 
 /// A generation's fitness, in percent.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -132,6 +127,7 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
     use super::*;
+    use crate::settings::MAX_BITS;
 
     /// 100 for weights of 0, 1, 0, 1, ...
     fn alternation(weights: &Features) -> f64 {

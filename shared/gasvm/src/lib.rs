@@ -4,10 +4,11 @@
 //! ```text
 //! Table::read(path, ..)?                        chains of known class, as features
 //! cross_validate(&table, &settings, &monitor)?  how well the method does on them
-//! Model::train(&table, &settings, path, &monitor)?
+//! Model::train(&table, &settings, &output, &monitor)?
 //! Model::open(path)?.assign(strings)?
 //! ```
 
+mod error;
 mod features;
 mod genetic;
 mod listing;
@@ -23,32 +24,14 @@ mod table;
 mod text;
 mod validation;
 
+pub use error::{Error, Result};
 pub use features::{FEATURE_NAMES, FEATURES, Features, features};
 pub use genetic::{Evolution, Generation};
 pub use listing::Listing;
-pub use model::{Description, Model, Outline};
+pub use model::{Description, Model, Training};
 pub use scores::{ClassScores, Scores};
 pub use search::Search;
 pub use settings::Settings;
 pub use strings::{Structure, read_structures};
 pub use table::{Table, TableSummary};
 pub use validation::{ChainOutcome, Protocols, Validation, WeightsEffect, cross_validate};
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    Settings(String),
-    #[error(transparent)]
-    Input(#[from] protein::Error),
-    #[error(transparent)]
-    File(#[from] base::container::Error),
-    /// Its message names the file.
-    #[error(transparent)]
-    Write(#[from] std::io::Error),
-    #[error(transparent)]
-    Svm(#[from] svm::Error),
-    #[error(transparent)]
-    Kernel(#[from] simd::Error),
-}

@@ -5,6 +5,7 @@ use std::path::Path;
 use base::Digest;
 use base::Monitor;
 use base::container::{Container, Format, Section, Writer};
+use base::output::Output;
 use protein::{Assignment, Class, Prediction, State};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub(crate) const WHOLE_TABLE: &str = "all folds";
 
 /// What a model was trained on and how, and what the search found.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outline {
+pub struct Training {
     pub table: TableSummary,
     pub settings: Settings,
     pub search: Search,
@@ -34,7 +35,8 @@ pub struct Outline {
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
-    outline: Outline,
+    #[serde(rename = "outline")]
+    training: Training,
     scaling: Scaling,
     rows: Section,
     classifier: Section,
@@ -47,34 +49,32 @@ pub struct Description<'a> {
     pub support_vectors: usize,
     pub gap: f64,
     #[serde(flatten)]
-    pub outline: &'a Outline,
+    pub training: &'a Training,
 }
 
 pub struct Model {
-    outline: Outline,
+    training: Training,
     machine: Machine,
     checksum: Digest,
 }
 
 impl Model {
-    /// Searches, trains on the whole table and writes the file. A bad path fails before the work.
+    /// Searches, trains on the whole table and writes the file.
     pub fn train(
         table: &Table,
         settings: &Settings,
-        path: &Path,
+        output: &Output,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let (samples, settings) = table.samples(settings)?;
-        // Dropped at once, so that an interrupted search leaves no temporary file.
-        Writer::create(path, &FORMAT)?;
         let tracker = Tracker::new(1, &settings, monitor);
         let search = Search::run(&samples, &settings, WHOLE_TABLE, &tracker)?;
         let machine = Machine::train(&samples, &search.evolution.weights, &search.params())?;
 
-        let mut file = Writer::create(path, &FORMAT)?;
+        let mut file = Writer::new(output.create()?, &FORMAT)?;
         let rows: Vec<u8> = machine.rows.iter().flat_map(|v| v.to_le_bytes()).collect();
         let manifest = Manifest {
-            outline: Outline {
+            training: Training {
                 table: table.summary(),
                 settings,
                 search,
@@ -85,7 +85,7 @@ impl Model {
         };
         Ok(Self {
             checksum: file.finish(&manifest)?,
-            outline: manifest.outline,
+            training: manifest.training,
             machine,
         })
     }
@@ -98,7 +98,7 @@ impl Model {
         let rows = file.section(manifest.rows)?;
         let rows = rows.as_chunks().0.iter().copied().map(f32::from_le_bytes);
         let rows: Vec<f32> = rows.collect();
-        let classes = manifest.outline.table.classes.len();
+        let classes = manifest.training.table.classes.len();
         let samples = Rows::real(&rows, FEATURES).map_err(|error| file.malformed(error))?;
         if samples.len() != classifier.samples()
             || classifier.pairs().len() != (classes * classes - classes) / 2
@@ -109,11 +109,11 @@ impl Model {
             machine: Machine {
                 classes,
                 scaling: manifest.scaling,
-                weights: manifest.outline.search.evolution.weights,
+                weights: manifest.training.search.evolution.weights,
                 rows,
                 classifier,
             },
-            outline: manifest.outline,
+            training: manifest.training,
             checksum: file.checksum(),
         })
     }
@@ -133,7 +133,7 @@ impl Model {
             checksum: self.checksum,
             support_vectors: self.machine.classifier.support_vectors(),
             gap: self.machine.classifier.gap(),
-            outline: &self.outline,
+            training: &self.training,
         }
     }
 
@@ -141,7 +141,7 @@ impl Model {
     pub fn assign(&self, strings: &[&[State]]) -> Result<Vec<Assignment>> {
         let all = strings.par_iter().with_min_len(64);
         let all: Vec<_> = all.map(|states| features(states)).collect();
-        let classes: Vec<Class> = self.outline.table.classes.keys().copied().collect();
+        let classes: Vec<Class> = self.training.table.classes.keys().copied().collect();
         let assign = |(states, label): (&&[State], u8)| {
             let is_folded = states.iter().any(|&state| state != State::Coil);
             Assignment(is_folded.then(|| classes[usize::from(label)]))

@@ -2,9 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::genetic::MAX_BITS;
 use crate::{Error, FEATURES, Result};
 
+/// Each weight's bits in turn, from the lowest.
+pub(crate) type Chromosome = u128;
+
+/// The most bits of a weight that fit a chromosome.
+pub(crate) const MAX_BITS: usize = Chromosome::BITS as usize / FEATURES;
 /// A nested search sees all folds but one, and must hold one of those out in turn.
 pub(crate) const MIN_FOLDS: usize = 3;
 pub(crate) const MAX_FOLDS: usize = 100;

@@ -14,6 +14,7 @@ pub(crate) type Names<'a> = &'a [&'a str];
 pub(crate) const ID: Names = &[
     "id", "name", "sid", "domain", "protein", "pdbid", "pdb", "chain",
 ];
+pub(crate) const CLASS: Names = &["class", "structural class", "scop class", "sccs", "scop"];
 pub(crate) const STATES: Names = &["ss", "ss3", "ss8", "secondary structure", "dssp", "psipred"];
 
 pub(crate) struct Sheet {
@@ -168,7 +169,7 @@ impl Header {
         let has = |names| !self.find(names).is_empty();
         match self.separator {
             b' ' => has(&["ss"]) && (has(&["id"]) || has(&["class"])),
-            _ => has(&["ss"]) || has(ID) || has(crate::table::CLASS),
+            _ => has(&["ss"]) || has(ID) || has(CLASS),
         }
     }
 

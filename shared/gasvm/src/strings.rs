@@ -1,8 +1,8 @@
 //! Strings of states to classify, from any file that holds them.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use protein::input::{self, Entry, Format, LABEL_EXTENSIONS, has_extension};
+use protein::input::{self, Entry, Format, Need};
 use protein::text::Lines;
 use protein::{Error, Labels, MAX_RESIDUES, Result, State};
 
@@ -56,25 +56,15 @@ impl Structure {
     }
 }
 
-/// Reads files in order; `-` is stdin. Of a folder, it takes the files whose names promise states.
-pub fn read_structures(inputs: &[PathBuf]) -> Result<Vec<Structure>> {
-    let promises = |name: &str| {
-        has_extension(name, &["ss2", "horiz"]) || has_extension(name, &LABEL_EXTENSIONS)
-    };
-    let mut all = Vec::new();
-    for input in inputs {
-        let before = all.len();
-        for file in corpus::files::list(std::slice::from_ref(input), &[])? {
-            if file.path == *input || promises(&file.name) {
-                let found = read(Lines::open(&file.path)?);
-                all.extend(found.map_err(|error| error.in_file(&file.name))?);
-            }
-        }
-        if all.len() == before {
-            return Err(Error::new(NO_STATES).in_file(input.display()));
-        }
+/// Reads one file, which holds at least one string; `-` is stdin.
+pub fn read_structures(path: &Path) -> Result<Vec<Structure>> {
+    let lines = Lines::open(path)?;
+    let name = lines.name().to_owned();
+    let found = read(lines).map_err(|error| error.in_file(&name))?;
+    if found.is_empty() {
+        return Err(Error::new(NO_STATES).in_file(name));
     }
-    Ok(all)
+    Ok(found)
 }
 
 fn read(mut lines: Lines) -> Result<Vec<Structure>> {
@@ -94,9 +84,15 @@ fn read(mut lines: Lines) -> Result<Vec<Structure>> {
         }
     } else {
         let mut entries = Vec::new();
-        input::read(Format::detect(&mut lines)?, lines, &mut |entry| {
-            entries.extend(structure_in(entry));
-        })?;
+        input::read(
+            Format::detect(&mut lines)?,
+            lines,
+            Need::Labels,
+            false,
+            &mut |entry| {
+                entries.extend(structure_in(entry));
+            },
+        )?;
         found = entries.into_iter().collect::<Result<_>>()?;
     }
     Ok(found)
@@ -113,14 +109,11 @@ fn is_bare(head: &[u8]) -> bool {
 fn structure_in(entry: Entry) -> Option<Result<Structure>> {
     Some(match entry {
         Entry::Labels { id, labels } => Structure::new(id, &labels),
-        Entry::Chain { chain, .. } => match (chain.labels(), Labels::new(chain.seq())) {
-            (Some(labels), _) => Structure::new(chain.id().into(), labels),
-            // Too short for the reader to tell from a peptide, but states are what was asked for.
-            (None, Ok(labels)) if chain.pssm().is_none() => {
-                Structure::new(chain.id().into(), &labels)
-            }
-            (None, _) => Err(chain.error(NO_STATES)),
+        Entry::Chain { chain, .. } => match chain.labels() {
+            Some(labels) => Structure::new(chain.id().into(), labels),
+            None => Err(chain.error(NO_STATES)),
         },
+        Entry::Unusable { reason, .. } => Err(reason),
         Entry::Alignment(_) => Err(Error::new(NO_STATES)),
         Entry::Structure(_) => Err(Error::new(
             "holds coordinates; give mkdssp's output for it, or --ss-model to predict from its sequence",

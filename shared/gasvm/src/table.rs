@@ -10,10 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::samples::Samples;
 use crate::settings::{MAX_FOLDS, MIN_FOLDS};
-use crate::sheet::{self, Names, Sheet};
+use crate::sheet::{self, Sheet};
 use crate::{Result, Settings, Structure, features};
-
-pub(crate) const CLASS: Names = &["class", "structural class", "scop class", "sccs", "scop"];
 
 /// SCOPe at 95% identity has about a third as many.
 const MAX_CHAINS: usize = 100_000;
@@ -51,7 +49,7 @@ impl Table {
         let name = lines.name().to_owned();
         let sheet = Sheet::read(lines)?;
         let (id, states) = (sheet.column(sheet::ID)?, sheet.require(sheet::STATES)?);
-        let class = sheet.require(CLASS)?;
+        let class = sheet.require(sheet::CLASS)?;
         let fold = fold_column.map(|name| sheet.require(&[name])).transpose()?;
         let (mut examples, mut seen) = (Vec::new(), HashMap::new());
         sheet.rows(|row| {

@@ -33,12 +33,12 @@ impl Display for Search {
 
 impl Display for Description<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (outline, found) = (self.outline, &self.outline.search.evolution);
+        let (training, found) = (self.training, &self.training.search.evolution);
         writeln!(f, "format    {} (class model)", self.format_version)?;
         writeln!(f, "checksum  {}", self.checksum)?;
-        writeln!(f, "table     {}", outline.table)?;
-        writeln!(f, "seed      {}", outline.settings.seed)?;
-        writeln!(f, "search    {}", outline.search)?;
+        writeln!(f, "table     {}", training.table)?;
+        writeln!(f, "seed      {}", training.settings.seed)?;
+        writeln!(f, "search    {}", training.search)?;
         let caution = "optimistic; `psrsm class cv` estimates the accuracy on new chains";
         writeln!(f, "fitness   {:.2}% ({caution})\n", found.fitness)?;
         writeln!(f, "{:<24}weight", "feature")?;

@@ -1,6 +1,6 @@
-//! A query and its homologues, from A3M, aligned FASTA or Stockholm.
+//! A query and its homologues, from A3M, aligned FASTA, Stockholm or Clustal.
 
-pub mod stockholm;
+pub mod blocks;
 
 use crate::fasta::Record;
 use crate::{Chain, Error, Result};
@@ -14,12 +14,31 @@ pub struct Alignment {
     pub query: Chain,
     /// The others: for each residue of the query, an upper-case letter or `-`.
     pub rows: Vec<Vec<u8>>,
+    /// How many sequences the file has for it, the query included.
+    pub sequences: usize,
 }
 
 /// HH-suite's records of secondary structure and the like, which are no sequences.
 pub fn is_annotation(record: &Record) -> bool {
-    ["ss_dssp", "ss_pred", "ss_conf", "sa_dssp"].contains(&&*record.id)
-        || record.id.ends_with("_consensus")
+    ["ss_dssp", "ss_pred", "ss_conf", "sa_dssp", "aa_dssp"].contains(&&*record.id)
+}
+
+/// Drops the rows that HH-suite adds to an A3M file: any `ss_`, `sa_` or `aa_` row, and a consensus
+/// above the query. A query that merely has such a name stays, if nothing else could be one.
+pub fn drop_annotation(records: &mut Vec<Record>) {
+    let is_added = |record: &Record| {
+        ["ss_", "sa_", "aa_"]
+            .iter()
+            .any(|s| record.id.starts_with(s))
+    };
+    if !records.iter().all(is_added) {
+        records.retain(|record| !is_added(record));
+    }
+    if let [first, second, ..] = &records[..]
+        && first.id.strip_suffix("_consensus") == Some(&second.id)
+    {
+        records.remove(0);
+    }
 }
 
 /// Parts records into alignments at NUL bytes, unless what follows has the same query.
@@ -41,6 +60,7 @@ pub fn from_records(records: &[Record]) -> Result<Vec<Alignment>> {
 impl Alignment {
     /// Takes at least one record.
     fn new(records: &[Record]) -> Result<Self> {
+        records.iter().try_for_each(Record::check)?;
         let query = records[0].letters();
         // Rows of one length are columns throughout. Otherwise this is A3M, where lower case is an insertion.
         let rectangular = records
@@ -92,7 +112,11 @@ impl Alignment {
             .collect();
         let query =
             Chain::new(&records[0].id, residues).map_err(|error| error.at_line(records[0].line))?;
-        Ok(Self { query, rows })
+        Ok(Self {
+            query,
+            rows,
+            sequences: records.len(),
+        })
     }
 }
 
@@ -126,7 +150,12 @@ mod tests {
         );
         let text = "# STOCKHOLM 1.0\n#=GF ID x\nq MK.\nq MK.\nh -Rg\n#=GC RF xx.\n\nq .VW\nq .VW\nh gIW\n//\n";
         assert_eq!(
-            shown(stockholm::read(&mut Lines::new("f", text.as_bytes()).unwrap()).unwrap()),
+            shown(
+                from_records(
+                    &blocks::stockholm(&mut Lines::new("f", text.as_bytes()).unwrap()).unwrap()[0]
+                )
+                .unwrap()
+            ),
             expected
         );
     }
@@ -148,7 +177,7 @@ mod tests {
                 .starts_with("line 3: this is an alignment")
         );
         let unfinished =
-            stockholm::read(&mut Lines::new("f", &b"# STOCKHOLM 1.0\nq MK\n"[..]).unwrap());
+            blocks::stockholm(&mut Lines::new("f", &b"# STOCKHOLM 1.0\nq MK\n"[..]).unwrap());
         assert!(unfinished.unwrap_err().to_string().contains("cut short"));
     }
 }

@@ -21,6 +21,7 @@ pub struct Chain {
     seq: String,
     labels: Option<Labels>,
     pssm: Option<Array2<i8>>,
+    resolved: Option<Vec<bool>>,
     /// The keys of its corpus record that psrsm does not read, each with its JSON text.
     pub(crate) other_keys: Vec<(String, String)>,
 }
@@ -35,6 +36,7 @@ impl Chain {
             seq,
             labels: None,
             pssm: None,
+            resolved: None,
             other_keys: Vec::new(),
         })
     }
@@ -67,6 +69,14 @@ impl Chain {
         })
     }
 
+    /// Takes for each residue whether the structure shows it.
+    pub fn with_resolved(mut self, resolved: Vec<bool>) -> Result<Self> {
+        self.check_length(resolved.len(), "marks of `resolved`")?;
+        self.other_keys.retain(|(key, _)| key != "resolved");
+        self.resolved = Some(resolved);
+        Ok(self)
+    }
+
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -93,6 +103,11 @@ impl Chain {
 
     pub fn pssm(&self) -> Option<ArrayView2<'_, i8>> {
         self.pssm.as_ref().map(|pssm| pssm.view())
+    }
+
+    /// False for each residue that is missing from the structure.
+    pub fn resolved(&self) -> Option<&[bool]> {
+        self.resolved.as_deref()
     }
 
     pub fn require_labels(&self) -> Result<&Labels> {

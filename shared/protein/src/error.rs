@@ -36,8 +36,7 @@ impl Error {
     }
 
     pub fn in_chain(mut self, id: &str) -> Self {
-        self.chain
-            .get_or_insert_with(|| crate::text::excerpt(id.as_bytes()));
+        self.chain.get_or_insert_with(|| excerpt(id.as_bytes()));
         self
     }
 }
@@ -59,3 +58,14 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A short, printable piece of a file's text, for a message.
+pub fn excerpt(text: &[u8]) -> String {
+    const MAX_BYTES: usize = 60;
+    let start = String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]);
+    let ellipsis = if text.len() > MAX_BYTES { "..." } else { "" };
+    start
+        .replace('\t', " ")
+        .replace(char::is_control, "\u{fffd}")
+        + ellipsis
+}

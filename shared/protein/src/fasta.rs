@@ -1,118 +1,70 @@
 //! FASTA's records, which carry sequences, labels and alignments alike.
 
+pub(crate) mod record;
+
 use std::io::{self, Write};
 
-use crate::text::{Lines, words};
-use crate::{Chain, Error, MAX_RESIDUES, Result};
+pub use record::Record;
 
-/// Room for the longest chain among an alignment's gaps.
-const MAX_RECORD_BYTES: usize = 10 * MAX_RESIDUES;
+use crate::Result;
+use crate::residues::nucleic;
+use crate::text::{Lines, plain};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Record {
-    /// The header's first word.
-    pub id: String,
-    /// The lines, joined, with their blanks: in RCSB's `ss.txt` a blank is a label.
-    pub text: Vec<u8>,
-    /// Where in `text` each line ends.
-    line_ends: Vec<u32>,
-    /// The header's line.
-    pub line: u64,
-    /// Whether a NUL byte came before it, which is how MMseqs2 parts alignments.
-    pub after_nul: bool,
-}
+const PIR_KINDS: [&str; 9] = ["P1", "F1", "XX", "DL", "DC", "RL", "RC", "N1", "N3"];
 
-impl Record {
-    pub(crate) fn new(id: &[u8], line: u64) -> Self {
-        let id = String::from_utf8_lossy(id).into_owned();
-        Self {
-            id,
-            text: Vec::new(),
-            line_ends: Vec::new(),
-            line,
-            after_nul: false,
-        }
-    }
-
-    pub(crate) fn extend(&mut self, line: &[u8]) -> Result<()> {
-        if self.text.len() + line.len() > MAX_RECORD_BYTES
-            || self.line_ends.len() > MAX_RECORD_BYTES
-        {
-            return Err(Error::too_many_residues().in_chain(&self.id));
-        }
-        self.text.extend_from_slice(line);
-        self.line_ends.push(self.text.len() as u32);
-        Ok(())
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        let starts = [0].iter().chain(&self.line_ends);
-        starts
-            .zip(&self.line_ends)
-            .map(|(&start, &end)| &self.text[start as usize..end as usize])
-    }
-
-    /// The text without the blanks and numbering of a sequence pasted from a web page.
-    pub fn letters(&self) -> Vec<u8> {
-        let is_layout = |byte: &u8| byte.is_ascii_whitespace() || byte.is_ascii_digit();
-        self.text
-            .iter()
-            .copied()
-            .filter(|byte| !is_layout(byte))
-            .collect()
-    }
-
-    /// A closing `*` is dropped; any other becomes X, as in PSI-BLAST's PSSMs.
-    pub fn to_chain(&self) -> Result<Chain> {
-        let mut letters = self.letters();
-        letters.pop_if(|last| *last == b'*');
-        letters
-            .iter_mut()
-            .filter(|letter| **letter == b'*')
-            .for_each(|stop| *stop = b'X');
-        Chain::new(&self.id, letters).map_err(|error| error.at_line(self.line))
-    }
-}
-
-/// A file's records, in order. Comments and any title above the first header are skipped.
+/// A FASTA or PIR file's records, in order. Comments and any title above the first header are skipped.
 pub struct Reader<'a> {
     lines: Lines<'a>,
     open: Option<Record>,
+    /// Whether the open record is PIR's, whose description has a line of its own.
+    is_pir: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(lines: Lines<'a>) -> Self {
-        Self { lines, open: None }
+        Self {
+            lines,
+            open: None,
+            is_pir: false,
+        }
     }
 
     fn read(&mut self) -> Result<Option<Record>> {
         while self.lines.advance()? {
-            let after_nul = self.lines.line().starts_with(&[0]);
-            let line = &self.lines.line()[usize::from(after_nul)..];
-            match (line.trim_ascii_start(), &mut self.open) {
-                ([b'>', header @ ..], open) => {
-                    let id = words(header)
-                        .next()
-                        .ok_or_else(|| self.lines.error("the header has no id"))?;
-                    let next = Record {
-                        after_nul,
-                        ..Record::new(id, self.lines.number())
-                    };
-                    self.lines.count_record()?;
-                    if let Some(closed) = open.replace(next) {
-                        return Ok(Some(closed));
-                    }
+            let (line, number) = (plain(self.lines.line()), self.lines.number());
+            let after_nul = line.starts_with(&[0]);
+            let line = &line[usize::from(after_nul)..];
+            let text = line.trim_ascii();
+            // `cat` puts a header behind a last line that has no end.
+            let start = memchr::memchr(b'>', line).filter(|&start| {
+                let before = line[..start].trim_ascii_start();
+                before.is_empty() || (self.open.is_some() && is_residues(before))
+            });
+            let body = &line[..start.unwrap_or(line.len())];
+            match (text, &mut self.open) {
+                ([b'#' | b';' | b'>', ..], _) => {}
+                // PIR's notes, such as "C;Species: Homo sapiens".
+                ([_, b';', ..], _) if self.is_pir => {}
+                (_, Some(record))
+                    if self.is_pir && number == record.line + 1 && !is_sequence(text) =>
+                {
+                    record.description = String::from_utf8_lossy(text).into_owned();
                 }
-                ([b'#' | b';', ..], _) => {}
-                (title, None) if is_sequence(title.trim_ascii_end()) => {
-                    return Err(self
-                        .lines
-                        .error("this sequence has no \">\" header above it"));
+                (_, Some(record)) => record.extend(body),
+                (_, open) if is_sequence(text) => {
+                    let record = open.insert(Record::new(b"", number));
+                    record.name_after_line();
+                    record.extend(body);
                 }
-                (_, None) => {}
-                (_, Some(record)) => record
-                    .extend(line)
-                    .map_err(|error| self.lines.locate(error))?,
+                _ => {}
+            }
+            if let Some(start) = start {
+                let (mut next, is_pir) = header(&line[start + 1..], number);
+                (next.after_nul, self.is_pir) = (after_nul, is_pir);
+                self.lines.count_record()?;
+                if let Some(closed) = self.open.replace(next) {
+                    return Ok(Some(closed));
+                }
             }
         }
         Ok(self.open.take())
@@ -127,32 +79,43 @@ impl Iterator for Reader<'_> {
     }
 }
 
+/// The record that a header opens, and whether it is PIR's: `>P1;name` for a protein.
+fn header(text: &[u8], line: u64) -> (Record, bool) {
+    let text = String::from_utf8_lossy(text);
+    let is_kind = |(kind, _): &(&str, &str)| PIR_KINDS.contains(kind);
+    let pir = text.split_once(';').filter(is_kind);
+    let text = pir.map_or(&*text, |(_, rest)| rest).trim();
+    let (id, description) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let mut record = Record::new(id.as_bytes(), line);
+    record.description = description.trim().into();
+    if id.is_empty() {
+        record.name_after_line();
+    }
+    if pir.is_some_and(|(kind, _)| kind.starts_with(['D', 'R', 'N'])) {
+        record.fault = Some(nucleic::CAUSE.into());
+    }
+    (record, pir.is_some())
+}
+
+fn is_residues(text: &[u8]) -> bool {
+    (text.iter()).all(|byte| byte.is_ascii_alphabetic() || b"*-".contains(byte))
+}
+
 /// As against a title, which is short or has several words.
 fn is_sequence(line: &[u8]) -> bool {
-    line.len() >= 20 && line.iter().all(u8::is_ascii_alphabetic)
+    let is_long = |word: &[u8]| word.len() >= 10 && is_residues(word);
+    let words = crate::text::words(line).filter(|word| !word[0].is_ascii_digit());
+    let is_one_case =
+        !line.iter().any(u8::is_ascii_lowercase) || !line.iter().any(u8::is_ascii_uppercase);
+    is_one_case
+        && line
+            .iter()
+            .filter(|byte| byte.is_ascii_alphabetic())
+            .count()
+            >= 20
+        && words.take(2).all(is_long)
 }
 
 pub fn write(out: &mut impl Write, id: impl std::fmt::Display, text: &str) -> io::Result<()> {
     writeln!(out, ">{id}\n{text}")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn records_are_read_as_people_paste_them() {
-        let text = "my proteins\n; note\n> a first\n  1 mkv lag\n\n  7 A*C*\n>b\tsecond\nW";
-        let records = Reader::new(Lines::new("f", text.as_bytes()).unwrap());
-        let chains: Vec<Chain> = records
-            .map(|record| record.unwrap().to_chain().unwrap())
-            .collect();
-        assert_eq!(
-            chains,
-            [
-                Chain::new("a", "MKVLAGAXC").unwrap(),
-                Chain::new("b", "W").unwrap()
-            ]
-        );
-    }
 }

@@ -1,65 +1,65 @@
 //! What any input file holds, told apart by content.
 
+mod bare;
+mod entry;
+mod extension;
+mod flat_file;
 mod format;
+mod labels;
+mod need;
 mod records;
 
 use std::collections::HashMap;
 
+pub use entry::Entry;
+pub use extension::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
 pub use format::Format;
-pub use records::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, labels};
+pub use labels::labels;
+pub use need::Need;
 
-use crate::alignment::{Alignment, stockholm};
-use crate::structure::{Backbone, Polymer, mmcif, pdb};
+use crate::alignment::blocks;
+use crate::structure::{Polymer, mmcif, pdb};
 use crate::text::Lines;
-use crate::{Chain, Error, Labels, Result, corpus, dssp, psipred, pssm};
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Entry {
-    /// A sequence, perhaps with labels or a profile.
-    Chain {
-        chain: Chain,
-        /// What a user should know of how its sequence came about.
-        caveat: Option<String>,
-    },
-    /// Labels that came with no sequence.
-    Labels {
-        id: String,
-        labels: Labels,
-    },
-    Alignment(Alignment),
-    /// Each protein chain with its id. They stay together, because a sheet can span chains.
-    Structure(Vec<(String, Polymer, Vec<Backbone>)>),
-    /// What a user should know of the whole file.
-    Caveat(&'static str),
-}
-
-impl From<Chain> for Entry {
-    fn from(chain: Chain) -> Self {
-        Self::Chain {
-            chain,
-            caveat: None,
-        }
-    }
-}
+use crate::{Result, corpus, dssp, psipred, pssm};
+use records::Reading;
 
 /// Passes each entry to `emit`. A PSIPRED file gives chains whose labels are its predicted states.
 ///
-/// The name of `lines` is only text: it names the chains that the content does not.
-pub fn read(format: Format, lines: Lines, emit: &mut dyn FnMut(Entry)) -> Result<()> {
+/// The name of `lines` is only text: it names the chains that the content does not. A caller that
+/// `can_search` a database for profiles needs no alignment, so gaps alone do not make a file one.
+pub fn read(
+    format: Format,
+    lines: Lines,
+    need: Need,
+    can_search: bool,
+    emit: &mut dyn FnMut(Entry),
+) -> Result<()> {
     let name = lines.name().to_owned();
-    read_as(format, lines, &name, emit).map_err(|error| error.in_file(&name))
+    let reading = Reading {
+        name: &name,
+        id: id_from_name(&name),
+        need,
+        can_search,
+    };
+    read_as(format, lines, &reading, emit).map_err(|error| error.in_file(&name))
 }
 
 fn read_as(
     format: Format,
     mut lines: Lines,
-    name: &str,
+    reading: &Reading,
     emit: &mut dyn FnMut(Entry),
 ) -> Result<()> {
-    let id = id_from_name(name);
+    let id = reading.id;
     match format {
-        Format::Corpus => corpus::Reader::new(lines)
+        Format::Corpus if reading.need == Need::Corpus => corpus::Reader::new(lines)
             .try_for_each(|chain| chain.map(|chain| emit(chain.into())))?,
+        Format::Corpus => {
+            let mut reader = corpus::Reader::new(lines);
+            while let Some(record) = reader.next_record() {
+                emit(Entry::of("", record?));
+            }
+        }
         Format::Pssm => {
             let chain = pssm::read(&mut lines, id)?;
             pssm::check(&chain)?;
@@ -68,8 +68,13 @@ fn read_as(
         Format::Psipred => psipred::read(&mut lines, id)?
             .into_iter()
             .for_each(|chain| emit(chain.into())),
-        Format::Fasta => records::read(lines, emit)?,
-        Format::Stockholm => alignment_entries(stockholm::read(&mut lines)?, name, emit)?,
+        Format::Fasta => reading.fasta(lines, emit)?,
+        Format::Bare => reading.records(&bare::read(&mut lines, id)?, emit),
+        Format::FlatFile => {
+            flat_file::read(&mut lines, id, |record| records::sequences(&record, emit))?
+        }
+        Format::Stockholm => reading.alignments(&blocks::stockholm(&mut lines)?, emit)?,
+        Format::Clustal => reading.aligned(blocks::clustal(&mut lines)?, emit)?,
         Format::Dssp => {
             for (id, polymer, labels) in with_ids(id, dssp::read(&mut lines)?) {
                 emit(Entry::Chain {
@@ -80,25 +85,6 @@ fn read_as(
         }
         Format::Pdb => emit(Entry::Structure(with_ids(id, pdb::read(&mut lines)?))),
         Format::Mmcif => emit(Entry::Structure(with_ids(id, mmcif::read(&mut lines)?))),
-    }
-    Ok(())
-}
-
-/// A file's only alignment takes the file's name, since search tools call queries `query` or `101`.
-fn alignment_entries(
-    alignments: Vec<Alignment>,
-    name: &str,
-    emit: &mut dyn FnMut(Entry),
-) -> Result<()> {
-    if alignments.is_empty() {
-        return Err(Error::new("the alignment has no sequences"));
-    }
-    let rename = alignments.len() == 1 && name != "stdin";
-    for mut alignment in alignments {
-        if rename {
-            alignment.query = alignment.query.with_id(id_from_name(name))?;
-        }
-        emit(Entry::Alignment(alignment));
     }
     Ok(())
 }
@@ -131,19 +117,6 @@ fn with_ids<T>(entry: &str, chains: Vec<(Polymer, T)>) -> Vec<(String, Polymer, 
 /// Whether this is a PDB entry's four-character code.
 pub fn is_pdb_code(text: &str) -> bool {
     matches!(text.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() == 3 && rest.iter().all(u8::is_ascii_alphanumeric))
-}
-
-/// Whether a file's name ends in one of these, before any `.gz`.
-pub fn has_extension(name: &str, extensions: &[&str]) -> bool {
-    let mut parts = name
-        .rsplit('.')
-        .skip_while(|part| part.eq_ignore_ascii_case("gz"));
-    let last = parts.next().filter(|_| parts.next().is_some());
-    last.is_some_and(|last| {
-        extensions
-            .iter()
-            .any(|extension| extension.eq_ignore_ascii_case(last))
-    })
 }
 
 /// A file's name without its folder and extensions: `in/NP_1.2.fasta.pssm.gz` gives `NP_1.2`.

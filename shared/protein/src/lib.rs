@@ -13,6 +13,7 @@ pub mod prediction;
 pub mod psipred;
 pub mod pssm;
 mod rcsb;
+mod residues;
 pub mod score;
 mod state;
 pub mod structure;

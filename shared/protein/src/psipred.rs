@@ -47,24 +47,24 @@ pub fn write_horiz(out: &mut impl Write, chain: &Chain, prediction: &Prediction)
 /// A chain that the file does not name is called `id`.
 pub fn read(lines: &mut Lines, id: &str) -> Result<Vec<Chain>> {
     let mut chains = Vec::new();
-    let (mut draft, mut counted) = (Draft::default(), 0);
+    let (mut open, mut counted) = (Rows::default(), 0);
     loop {
         let more = lines.advance_to_text()?;
         let line = lines.line().trim_ascii();
         if !more || line.starts_with(b"# PSIPRED") {
-            if !draft.seq.is_empty() || !draft.states.is_empty() {
-                chains.push(draft.finish(id).map_err(|error| lines.locate(error))?);
+            if !open.seq.is_empty() || !open.states.is_empty() {
+                chains.push(open.finish(id).map_err(|error| lines.locate(error))?);
             }
             let title = String::from_utf8_lossy(line);
             let id = title
                 .split_once(PROGRAM)
                 .map(|(_, id)| id.trim().to_owned());
-            draft = Draft {
+            open = Rows {
                 id: id.filter(|id| !id.is_empty()),
-                ..Draft::default()
+                ..Rows::default()
             };
         } else if !line.starts_with(b"#") {
-            draft.add(line).map_err(|error| lines.locate(error))?;
+            open.add(line).map_err(|error| lines.locate(error))?;
         }
         if chains.len() > counted {
             counted += 1;
@@ -81,14 +81,14 @@ pub fn read(lines: &mut Lines, id: &str) -> Result<Vec<Chain>> {
 }
 
 #[derive(Default)]
-struct Draft {
+struct Rows {
     id: Option<String>,
     seq: Vec<u8>,
     states: Vec<u8>,
     confidences: usize,
 }
 
-impl Draft {
+impl Rows {
     fn add(&mut self, line: &[u8]) -> Result<()> {
         let position = |word: &[u8]| number::<usize>(word);
         match words(line).take(8).collect::<Vec<_>>()[..] {

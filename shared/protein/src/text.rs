@@ -1,5 +1,6 @@
 //! Lines of text from a file, a pipe or memory, gzipped or not, within limits.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -8,6 +9,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+pub use crate::error::excerpt;
 use crate::{Error, Result};
 
 /// Room for the corpus record of the longest chain.
@@ -214,15 +216,25 @@ impl<R: BufRead> Read for Gunzip<R> {
     }
 }
 
-/// A short, printable piece of a file's text, for a message.
-pub fn excerpt(text: &[u8]) -> String {
-    const MAX_BYTES: usize = 60;
-    let start = String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]);
-    let ellipsis = if text.len() > MAX_BYTES { "..." } else { "" };
-    start
-        .replace('\t', " ")
-        .replace(char::is_control, "\u{fffd}")
-        + ellipsis
+/// A line without what word processors and web pages put into it: non-breaking and invisible
+/// spaces, and typographic dashes.
+pub fn plain(line: &[u8]) -> Cow<'_, [u8]> {
+    if line.is_ascii() {
+        return line.into();
+    }
+    let mut text = String::with_capacity(line.len());
+    for chunk in line.utf8_chunks() {
+        text.extend(chunk.valid().chars().filter_map(|c| match c {
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
+            _ if c.is_whitespace() && !c.is_ascii() => Some(' '),
+            _ => Some(c),
+        }));
+        // What is not UTF-8 is taken for Latin-1.
+        let latin = |&byte| if byte == 0xa0 { ' ' } else { char::from(byte) };
+        text.extend(chunk.invalid().iter().map(latin));
+    }
+    text.into_bytes().into()
 }
 
 /// `text` as a TSV field that a spreadsheet shows as text and never runs as a formula.

@@ -82,3 +82,35 @@ fn tls_is_checked_by_the_client() {
     client("other").fails_with("certificate");
     assert!(client("cert").succeeds().stdout.contains("Pred: "));
 }
+
+/// As `openssl req -x509` makes them: its own authority, and with no host unless asked.
+#[test]
+fn a_servers_own_certificate_is_trusted_while_in_date_and_for_any_hosts_that_it_names() {
+    let sandbox = sandbox();
+    let make = |name: &str, hosts: &[&str], until| {
+        let hosts = Vec::from_iter(hosts.iter().map(|&host| host.into()));
+        let mut params = rcgen::CertificateParams::new(hosts).unwrap();
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        params.not_after = rcgen::date_time_ymd(until, 1, 1);
+        let key = rcgen::KeyPair::generate().unwrap();
+        sandbox.write(name, params.self_signed(&key).unwrap().pem());
+        sandbox.write("key", key.serialize_pem());
+    };
+    make("other", &[], 3000);
+    for (hosts, until, refusal) in [
+        (&[][..], 3000, None),
+        (&["127.0.0.1"], 3000, None),
+        (&["elsewhere.example"], 3000, Some("not valid for name")),
+        (&[], 2000, Some("expired")),
+    ] {
+        make("cert", hosts, until);
+        let server = Server::start(&sandbox, "--tls-cert cert --tls-key key");
+        let command = format!("predict query.pssm --server {} --ca-cert", server.url);
+        let client = |given| sandbox.run(&words(&format!("{command} {given}")));
+        client("other").fails_with("openssl req -x509");
+        match refusal {
+            Some(cause) => client("cert").fails_with(cause),
+            None => client("cert").succeeds(),
+        };
+    }
+}

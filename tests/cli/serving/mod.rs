@@ -4,6 +4,7 @@ mod access;
 mod answers;
 mod class;
 mod load;
+mod warnings;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;

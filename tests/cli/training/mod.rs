@@ -83,5 +83,6 @@ fn chains() -> Vec<protein::Chain> {
 }
 
 fn write_corpus(sandbox: &Sandbox, name: &str, chains: impl IntoIterator<Item = protein::Chain>) {
-    protein::corpus::write(&sandbox.path(name), chains).unwrap();
+    let output = psrsm::Output::new_file(&sandbox.path(name)).unwrap();
+    protein::corpus::write(&output, chains).unwrap();
 }

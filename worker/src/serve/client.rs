@@ -1,7 +1,6 @@
 //! A blocking client of the gRPC interface, for `psrsm predict --server`.
 
 use std::{
-    fs,
     path::Path,
     sync::Mutex,
     time::{Duration, Instant},
@@ -9,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use prost::Message;
-use protein::{Chain, Prediction};
+use protein::{Chain, Prediction, input::Need};
 use proto::inference::{
     self as messages, ModelInfoRequest, PredictRequest, PredictResponse,
     inference_client::InferenceClient,
@@ -17,10 +16,10 @@ use proto::inference::{
 use tokio::runtime::Runtime;
 use tonic::{
     Code, Request, Status,
-    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
+    transport::{Channel, ClientTlsConfig, Endpoint},
 };
 
-use super::token::Token;
+use super::{token::Token, trust};
 
 /// How long a busy or restarting server is asked again.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -30,6 +29,7 @@ pub struct Client {
     token: Option<Token>,
     stub: InferenceClient<Channel>,
     limits: messages::Limits,
+    need: Need,
     /// The checksum of the model that last answered.
     model: Mutex<String>,
     runtime: Runtime,
@@ -45,17 +45,22 @@ impl Client {
             .connect_timeout(Duration::from_secs(10))
             .http2_keep_alive_interval(Duration::from_secs(30));
         if endpoint.uri().scheme_str() == Some("https") {
-            endpoint = endpoint.tls_config(trust(authority)?)?;
+            let tls = ClientTlsConfig::new();
+            endpoint = match authority {
+                Some(path) => endpoint.tls_config_with_verifier(tls, trust::verifier(path)?)?,
+                None => endpoint.tls_config(tls.with_native_roots())?,
+            };
         } else {
             ensure!(authority.is_none(), "--ca-cert needs an https:// URL");
         }
         let runtime = Runtime::new()?;
         let channel = (runtime.block_on(endpoint.connect()))
-            .map_err(|error| anyhow!("{}", anyhow!(error).root_cause()))
+            .map_err(|error| trust::explain(anyhow!(error).root_cause().to_string()))
             .with_context(|| format!("cannot connect to {url}"))?;
         let mut client = Self {
             stub: InferenceClient::new(channel).max_decoding_message_size(64 << 20),
             limits: Default::default(),
+            need: Need::Sequences,
             model: Mutex::default(),
             url,
             token,
@@ -63,9 +68,20 @@ impl Client {
         };
         let request = client.request(ModelInfoRequest {})?;
         let info = client.runtime.block_on(client.stub.get_model_info(request));
-        let info = info.map_err(|status| client.explain(&status))?;
-        client.limits = info.into_inner().limits.unwrap_or_default();
+        let info = info.map_err(|status| client.explain(&status))?.into_inner();
+        client.limits = info.limits.unwrap_or_default();
+        // Not read as a recipe, since a later server's may have keys that we do not know.
+        let recipe: toml::Table = info.recipe.parse()?;
+        let source = recipe.get("channels").and_then(|own| own.get("source"));
+        if source.is_some_and(|source| source.as_str() == Some("pssm")) {
+            client.need = Need::Profiles;
+        }
         Ok(client)
+    }
+
+    /// What the server's model needs of a chain.
+    pub fn need(&self) -> Need {
+        self.need
     }
 
     /// A prediction per chain, from as few requests as the server's limits allow.
@@ -131,12 +147,4 @@ impl Client {
         };
         anyhow!("{}: {cause}", self.url)
     }
-}
-
-fn trust(authority: Option<&Path>) -> Result<ClientTlsConfig> {
-    let Some(path) = authority else {
-        return Ok(ClientTlsConfig::new().with_native_roots());
-    };
-    let pem = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
 }

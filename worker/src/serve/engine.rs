@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, RwLock, mpsc};
 
-use ensemble::Model;
-use protein::{Chain, Prediction};
+use base::Digest;
+use pipeline::prediction::Predictor;
+use protein::{Chain, Prediction, input::Need};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    limits::Limits,
+    limits::{Input, Limits},
     metrics::Metrics,
-    queue::{Job, Queue, TURN},
+    queue::{Queue, Request, TURN},
     refusal::Refusal,
 };
 
@@ -25,14 +26,13 @@ pub struct Engine {
     pub limits: Limits,
     pub metrics: Metrics,
     pub draining: CancellationToken,
-    model: RwLock<Arc<Model>>,
-    class: RwLock<Option<Arc<gasvm::Model>>>,
+    predictor: RwLock<Predictor>,
     slots: Arc<Semaphore>,
     decoders: Arc<Semaphore>,
     /// For short requests and for long ones, so that neither waits for the other.
     encoders: [Arc<Semaphore>; 2],
     room: Semaphore,
-    jobs: mpsc::Sender<Job>,
+    queue: mpsc::Sender<Request>,
 }
 
 /// One of `Limits::requests`, given back when its last clone is dropped.
@@ -49,46 +49,44 @@ pub enum WhenFull {
 }
 
 pub struct Answer {
-    /// The one that was current when the request came.
-    pub model: Arc<Model>,
-    pub chains: Vec<(Chain, Prediction)>,
+    /// The checksum of the model that was current when the request came.
+    pub model: Digest,
+    pub input: Input,
+    predictions: Vec<Prediction>,
+}
+
+impl Answer {
+    pub fn chains(&self) -> impl Iterator<Item = (&Chain, &Prediction)> {
+        self.input.chains.iter().zip(&self.predictions)
+    }
 }
 
 impl Engine {
     /// Nothing is predicted until the queue runs.
-    pub fn new(model: Model, class: Option<gasvm::Model>, limits: Limits) -> (Arc<Self>, Queue) {
-        let (metrics, (jobs, arrivals)) = (Metrics::new(), mpsc::channel());
+    pub fn new(predictor: Predictor, limits: Limits) -> (Arc<Self>, Queue) {
+        let (metrics, (sender, arrivals)) = (Metrics::new(), mpsc::channel());
         let queue = Queue::new(arrivals, metrics.work.clone());
         let engine = Self {
             limits,
             metrics,
             draining: CancellationToken::new(),
-            model: RwLock::new(Arc::new(model)),
-            class: RwLock::new(class.map(Arc::new)),
+            predictor: RwLock::new(predictor),
             slots: Arc::new(Semaphore::new(limits.requests)),
             decoders: Arc::new(Semaphore::new(DECODERS)),
             encoders: [(); 2].map(|()| Arc::new(Semaphore::new(ENCODERS))),
             room: Semaphore::new(limits.queue_residues),
-            jobs,
+            queue: sender,
         };
         (Arc::new(engine), queue)
     }
 
-    pub fn model(&self) -> Arc<Model> {
-        self.model.read().expect("no holder panics").clone()
+    pub fn predictor(&self) -> Predictor {
+        self.predictor.read().expect("no holder panics").clone()
     }
 
-    /// Requests under way finish on the model that they started with.
-    pub fn replace(&self, model: Model) {
-        *self.model.write().expect("no holder panics") = Arc::new(model);
-    }
-
-    pub fn class_model(&self) -> Option<Arc<gasvm::Model>> {
-        self.class.read().expect("no holder panics").clone()
-    }
-
-    pub fn replace_class_model(&self, model: gasvm::Model) {
-        *self.class.write().expect("no holder panics") = Some(Arc::new(model));
+    /// Requests under way finish on the models that they started with.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Predictor) -> T) -> T {
+        change(&mut self.predictor.write().expect("no holder panics"))
     }
 
     pub fn slot(&self) -> Result<Slot, Refusal> {
@@ -106,44 +104,40 @@ impl Engine {
     pub async fn predict<R: Send + 'static>(
         &self,
         when_full: WhenFull,
-        decode: impl FnOnce(&Limits, &Model) -> Result<Vec<Chain>, Refusal> + Send + 'static,
+        decode: impl FnOnce(&Limits, Need) -> Result<Input, Refusal> + Send + 'static,
         encode: impl FnOnce(Answer) -> Result<R, Refusal> + Send + 'static,
     ) -> Result<R, Refusal> {
-        let (model, class, limits) = (self.model(), self.class_model(), self.limits);
+        let (predictor, limits) = (self.predictor(), self.limits);
+        let (model, need) = (predictor.model.clone(), predictor.need());
         let decoder = self.decoders.clone().acquire_owned().await;
-        let (model, chains) = blocking(move || {
+        let input = blocking(move || {
             let _decoder = decoder;
-            decode(&limits, &model).map(|chains| (model, chains))
+            decode(&limits, need)
         })
         .await?;
-        let residues = chains.iter().map(Chain::len).sum();
+        let residues = input.chains.iter().map(Chain::len).sum();
         let _room = self.room_for(residues, when_full).await?;
 
         let abandoned = CancellationToken::new();
         let _on_drop = abandoned.clone().drop_guard();
         let encoders = self.encoders[usize::from(residues > TURN)].clone();
         let encoder = encoders.acquire_owned().await;
-        let (model, chains, queries) = blocking(move || {
-            let (_encoder, monitor) = (encoder, Abandoned(abandoned.clone()));
-            let wanted = chains.iter().take_while(|_| !abandoned.is_cancelled());
-            let queries = wanted
-                .map(|c| model.query(c, &monitor))
-                .collect::<Result<_, _>>()?;
-            Ok((model, chains, queries))
+        let (input, queries) = blocking(move || {
+            let _encoder = encoder;
+            let queries = model.queries(&input.chains, &Abandoned(abandoned))?;
+            Ok((input, queries))
         })
         .await?;
 
-        let (job, voted) = Job::new(model.clone(), queries);
-        self.jobs.send(job).map_err(Refusal::failed)?;
+        let (request, voted) = Request::new(predictor.model.clone(), queries);
+        self.queue.send(request).map_err(Refusal::failed)?;
         let voted = voted.await.map_err(Refusal::failed)??;
         blocking(move || {
-            let predictions = (voted.iter()).map(|(query, votes)| model.conclude(query, votes));
-            let mut predictions: Vec<Prediction> = predictions.collect();
-            if let Some(class) = class {
-                class.annotate(&mut predictions).map_err(Refusal::failed)?;
-            }
-            let chains = chains.into_iter().zip(predictions).collect();
-            encode(Answer { model, chains })
+            encode(Answer {
+                model: predictor.model.checksum(),
+                predictions: predictor.conclude(&voted).map_err(Refusal::failed)?,
+                input,
+            })
         })
         .await
     }

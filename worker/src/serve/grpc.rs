@@ -3,8 +3,8 @@
 use std::{future::ready, sync::Arc};
 
 use axum::{Router, http::HeaderMap, http::header, response::IntoResponse};
-use ensemble::Model;
 use futures_util::{StreamExt, stream, stream::BoxStream};
+use pipeline::prediction::Predictor;
 use proto::inference::{
     self as messages, ModelInfo, ModelInfoRequest, PredictRequest, PredictResponse,
     inference_server::{Inference, InferenceServer, SERVICE_NAME},
@@ -119,7 +119,7 @@ impl Inference for Service {
         &self,
         _: Request<ModelInfoRequest>,
     ) -> Result<Response<ModelInfo>, Status> {
-        let (model, limits) = (self.0.model(), self.0.limits);
+        let (Predictor { model, class }, limits) = (self.0.predictor(), self.0.limits);
         let outline = model.outline();
         Ok(Response::new(ModelInfo {
             checksum: model.checksum().to_string(),
@@ -130,9 +130,7 @@ impl Inference for Service {
             training_residues: outline.corpus.residues as u64,
             bins: outline.bins.iter().map(|bin| bin.name.clone()).collect(),
             members: model.members().len() as u64,
-            class_model: self
-                .0
-                .class_model()
+            class_model: class
                 .map(|model| model.checksum().to_string())
                 .unwrap_or_default(),
             limits: Some(messages::Limits {
@@ -157,26 +155,26 @@ async fn predict(
         engine.metrics.refused(Protocol::Grpc, &refusal);
         return Err(refusal.into());
     }
-    let decode = move |limits: &Limits, model: &Model| {
-        let filed = request.file.as_ref().map(|file| {
-            let name = if file.name.is_empty() {
-                "query"
-            } else {
-                &file.name
-            };
-            corpus::queries::from_bytes(name, &file.content, limits.text_bytes())
-        });
-        let listed = request.chains.into_iter().map(TryInto::try_into);
-        limits.collect(
-            model,
-            listed.chain(filed.transpose()?.into_iter().flatten()),
+    let decode = move |limits: &Limits, need| {
+        let file = request
+            .file
+            .as_ref()
+            .map(|file| (&*file.name, &*file.content));
+        limits.read(
+            need,
+            request.chains.into_iter().map(TryInto::try_into),
+            file,
         )
     };
     let encode = |answer: Answer| {
-        let chains = answer.chains.iter();
         Ok(PredictResponse {
-            chains: (chains.map(|(chain, p)| messages::Prediction::new(chain, p))).collect(),
-            model: answer.model.checksum().to_string(),
+            chains: (answer
+                .chains()
+                .map(|(chain, p)| messages::Prediction::new(chain, p)))
+            .collect(),
+            model: answer.model.to_string(),
+            warnings: answer.input.warnings,
+            skipped: answer.input.skipped as u64,
         })
     };
     let prediction = engine.predict(when_full, decode, encode);

@@ -1,18 +1,17 @@
 //! What is decided from a request's headers, before its body takes any memory: who may ask, and
 //! whether there is room.
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc};
 
 use axum::{
-    body::Body,
     extract::{Request, State},
     http::{HeaderName, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use futures_util::StreamExt;
 
 use super::{
+    body::discard,
     engine::{Engine, Slot},
     grpc, http,
     metrics::Protocol,
@@ -63,7 +62,7 @@ impl Guard {
         if path == http::PREDICT || path.starts_with(grpc::PREDICT) {
             let most = self.engine.limits.body_bytes;
             if (text(request, header::CONTENT_LENGTH).parse()).is_ok_and(|n: usize| n > most) {
-                return Err(http::too_large(most));
+                return Err(self.engine.limits.body_too_large());
             }
             request.extensions_mut().insert(self.engine.slot()?);
         }
@@ -89,12 +88,4 @@ fn is_local(request: &Request) -> bool {
 fn text(request: &Request, name: HeaderName) -> &str {
     let value = request.headers().get(name);
     value.and_then(|value| value.to_str().ok()).unwrap_or("")
-}
-
-/// Most HTTP/1 clients read no answer until they have sent the whole body. Closing on them would
-/// show as a broken connection, and not as the refusal.
-pub async fn discard(body: Body) {
-    let mut chunks = body.into_data_stream();
-    let all = async { while let Some(Ok(_)) = chunks.next().await {} };
-    let _ = tokio::time::timeout(Duration::from_secs(2), all).await;
 }

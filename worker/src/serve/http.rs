@@ -1,26 +1,25 @@
 //! The HTTP interface, which `page/openapi.json` describes.
 
-use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, io, sync::Arc};
 
 use axum::{
     Json, Router,
     body::Body,
     extract::{Query, State, rejection::QueryRejection},
-    http::{HeaderName, header},
+    http::{HeaderName, HeaderValue, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
 use base::Digest;
-use ensemble::{Description, Model};
-use futures_util::StreamExt;
-use protein::{Chain, prediction};
+use ensemble::Description;
+use protein::{Chain, input::Need, prediction};
 use render::Format;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    body::receive,
     engine::{Answer, Engine, WhenFull},
-    guard,
-    limits::Limits,
+    limits::{Input, Limits},
     metrics::Protocol,
     page,
     refusal::Refusal,
@@ -29,10 +28,10 @@ use super::{
 pub const PREDICT: &str = "/v1/predict";
 pub const HEALTH: &str = "/healthz";
 
-const JSON: Format = Format::Text(prediction::Format::Json);
-
-/// A body holds one of the server's slots while it arrives.
-const UPLOAD: Duration = Duration::from_secs(60);
+/// The first warnings go into headers, for the formats that have no place for them. Proxies allow
+/// about 4 KB of headers in all.
+const WARNING_HEADERS: usize = 10;
+const WARNING_BYTES: usize = 300;
 
 pub fn router(engine: Arc<Engine>) -> Router {
     Router::new()
@@ -60,15 +59,15 @@ async fn predict(
     body: Body,
 ) -> Result<Response, Refusal> {
     let prediction = async {
-        let body = receive(body, engine.limits.body_bytes).await?;
+        let body = receive(body, &engine.limits).await?;
         let Query(options) = options.map_err(|error| Refusal::Invalid(error.body_text()))?;
-        let format = options.format.map_or(Ok(JSON), |name| name.parse());
+        let format = options.format.map_or(Ok(Format::Json), |name| name.parse());
         let format = format.map_err(Refusal::Invalid)?;
-        if options.columns.is_some() && format != JSON {
+        if options.columns.is_some() && format != Format::Json {
             return Err(Refusal::Invalid("`columns` needs the format json".into()));
         }
-        let name = options.name.unwrap_or("query".into());
-        let decode = move |limits: &Limits, model: &Model| decode(&name, &body, limits, model);
+        let name = options.name.unwrap_or_default();
+        let decode = move |limits: &Limits, need| decode(&name, &body, limits, need);
         let encode =
             move |answer| encode(&answer, format, options.columns).map_err(Refusal::failed);
         engine.predict(WhenFull::Refuse, decode, encode).await
@@ -76,30 +75,8 @@ async fn predict(
     engine.metrics.watch(Protocol::Http, prediction).await
 }
 
-pub fn too_large(most: usize) -> Refusal {
-    Refusal::TooLarge(format!(
-        "the body is larger than this server's limit of {most} bytes; send fewer chains"
-    ))
-}
-
-async fn receive(body: Body, most: usize) -> Result<Vec<u8>, Refusal> {
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-    let all = async move {
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|_| Refusal::Invalid("the body was cut short".into()))?;
-            if bytes.len() + chunk.len() > most {
-                guard::discard(Body::from_stream(chunks)).await;
-                return Err(too_large(most));
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        Ok(bytes)
-    };
-    (tokio::time::timeout(UPLOAD, all).await).map_err(|_| Refusal::Slow)?
-}
-
 /// Goes by content, since `curl -d` and browsers give every body the same media type.
-fn decode(name: &str, body: &[u8], limits: &Limits, model: &Model) -> Result<Vec<Chain>, Refusal> {
+fn decode(name: &str, body: &[u8], limits: &Limits, need: Need) -> Result<Input, Refusal> {
     #[derive(Deserialize)]
     struct Records {
         chains: Vec<Chain>,
@@ -108,53 +85,88 @@ fn decode(name: &str, body: &[u8], limits: &Limits, model: &Model) -> Result<Vec
     let object = text.trim_ascii_start().strip_prefix(b"{");
     let meant = object.is_some_and(|keys| keys.trim_ascii_start().starts_with(b"\"chains\""));
     match serde_json::from_slice::<Records>(text) {
-        Ok(records) => limits.collect(model, records.chains.into_iter().map(Ok)),
+        Ok(records) => limits.read(need, records.chains.into_iter().map(Ok), None),
         Err(error) if meant => Err(Refusal::Invalid(error.to_string())),
-        Err(_) => limits.collect(
-            model,
-            corpus::queries::from_bytes(name, body, limits.text_bytes())?,
-        ),
+        Err(_) => limits.read(need, std::iter::empty(), Some((name, body))),
     }
 }
 
 fn encode(answer: &Answer, format: Format, columns: Option<usize>) -> io::Result<Response> {
-    let body = match columns {
-        Some(columns) => illustrated(answer, columns)?,
-        None => write(answer, format)?,
+    let Input {
+        warnings, skipped, ..
+    } = &answer.input;
+    let body = match format {
+        Format::Json if columns.is_some() || !warnings.is_empty() => extended(answer, columns)?,
+        _ => write(answer, format)?,
     };
-    let media = match format {
-        JSON => "application/json",
-        Format::Svg => "image/svg+xml",
-        Format::Text(_) => "text/plain; charset=utf-8",
-    };
-    let checksum = answer.model.checksum().to_string();
     let headers = [
-        (header::CONTENT_TYPE, media),
+        (header::CONTENT_TYPE, format.media_type()),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (HeaderName::from_static("psrsm-model"), &checksum),
+        (
+            HeaderName::from_static("psrsm-model"),
+            &answer.model.to_string(),
+        ),
+        (
+            HeaderName::from_static("psrsm-skipped"),
+            &skipped.to_string(),
+        ),
+        (
+            HeaderName::from_static("psrsm-warnings"),
+            &warnings.len().to_string(),
+        ),
     ];
-    Ok((headers, body).into_response())
+    let mut response = (headers, body).into_response();
+    for warning in warnings.iter().take(WARNING_HEADERS) {
+        let printable = |c: char| {
+            if c.is_ascii_graphic() || c == ' ' {
+                c
+            } else {
+                '?'
+            }
+        };
+        let text: String = warning.chars().take(WARNING_BYTES).map(printable).collect();
+        let text = HeaderValue::try_from(text).map_err(io::Error::other)?;
+        response.headers_mut().append("psrsm-warning", text);
+    }
+    Ok(response)
 }
 
 fn write(answer: &Answer, format: Format) -> io::Result<String> {
     let mut writer = render::Writer::new(Vec::new(), format);
-    (answer.chains.iter()).try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
+    (answer.chains()).try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
     String::from_utf8(writer.finish()?).map_err(io::Error::other)
 }
 
-fn illustrated(answer: &Answer, columns: usize) -> io::Result<String> {
+/// The JSON format with further keys: the warnings and, given `columns`, what the page shows.
+fn extended(answer: &Answer, columns: Option<usize>) -> io::Result<String> {
     #[derive(Serialize)]
-    struct Illustrated<'a> {
+    struct Extended<'a> {
         chains: Vec<prediction::Record<'a>>,
+        warnings: &'a [String],
+        skipped: usize,
+        #[serde(flatten)]
+        page: Option<Page>,
+    }
+    #[derive(Serialize)]
+    struct Page {
         pictures: Vec<String>,
         files: BTreeMap<&'static str, String>,
     }
-    let chains = || answer.chains.iter();
-    let files = Format::all().map(|format| Ok((format.name(), write(answer, format)?)));
-    Ok(serde_json::to_string(&Illustrated {
-        chains: chains().map(|(chain, p)| p.record(chain)).collect(),
-        pictures: (chains().map(|(chain, p)| render::draw(chain, p, columns))).collect(),
-        files: files.collect::<io::Result<_>>()?,
+    let page = |columns| -> io::Result<Page> {
+        let files = Format::all().map(|format| Ok((format.name(), write(answer, format)?)));
+        Ok(Page {
+            pictures: (answer
+                .chains()
+                .map(|(chain, p)| render::draw(chain, p, columns)))
+            .collect(),
+            files: files.collect::<io::Result<_>>()?,
+        })
+    };
+    Ok(serde_json::to_string(&Extended {
+        chains: answer.chains().map(|(chain, p)| p.record(chain)).collect(),
+        warnings: &answer.input.warnings,
+        skipped: answer.input.skipped,
+        page: columns.map(page).transpose()?,
     })?)
 }
 
@@ -167,11 +179,11 @@ async fn model(State(engine): State<Arc<Engine>>) -> Response {
         class_model: Option<Digest>,
         limits: Limits,
     }
-    let (model, limits) = (engine.model(), engine.limits);
-    let description = model.describe();
+    let (predictor, limits) = (engine.predictor(), engine.limits);
+    let description = predictor.model.describe();
     Json(Info {
         description,
-        class_model: engine.class_model().map(|model| model.checksum()),
+        class_model: predictor.class.as_ref().map(|model| model.checksum()),
         limits,
     })
     .into_response()

@@ -1,10 +1,13 @@
 //! How much a server takes on.
 
-use ensemble::Model;
-use protein::Chain;
+use corpus::Queries;
+use protein::{Chain, input::Need};
 use serde::Serialize;
 
 use super::refusal::Refusal;
+
+/// Every warning repeats it.
+const MAX_NAME_BYTES: usize = 255;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Limits {
@@ -19,19 +22,35 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// What a gzipped file may expand to.
-    pub(super) fn text_bytes(&self) -> u64 {
-        2 * self.body_bytes as u64
+    pub(super) fn body_too_large(&self) -> Refusal {
+        Refusal::TooLarge(format!(
+            "the body is larger than this server's limit of {} bytes; send fewer chains",
+            self.body_bytes
+        ))
     }
 
-    /// Reads a request's chains, stopping at the first that is unusable or past a limit.
-    pub(super) fn collect(
+    /// Reads a request's chains, then those of its file, which has a name and content.
+    ///
+    /// A client may match answers to `listed` by position, so there an unusable chain is not
+    /// skipped but refuses the request.
+    pub(super) fn read(
         &self,
-        model: &Model,
-        chains: impl Iterator<Item = protein::Result<Chain>>,
-    ) -> Result<Vec<Chain>, Refusal> {
-        let (mut collected, mut residues) = (Vec::new(), 0);
-        for chain in chains {
+        need: Need,
+        listed: impl Iterator<Item = protein::Result<Chain>>,
+        file: Option<(&str, &[u8])>,
+    ) -> Result<Input, Refusal> {
+        if file.is_some_and(|(name, _)| name.len() > MAX_NAME_BYTES) {
+            let cause = format!("the file's name is longer than {MAX_NAME_BYTES} bytes");
+            return Err(Refusal::Invalid(cause));
+        }
+        let open = |(name, content): (&str, _)| {
+            let name = if name.is_empty() { "query" } else { name };
+            let text_bytes = 2 * self.body_bytes as u64;
+            Queries::from_bytes(name, content, need, text_bytes)
+        };
+        let mut queries = file.map(open).transpose()?;
+        let (mut input, mut residues) = (Input::default(), 0);
+        for chain in listed.chain(queries.iter_mut().flatten()) {
             let chain = chain?;
             let (length, most) = (chain.len(), self.chain_residues);
             if length > most {
@@ -45,9 +64,21 @@ impl Limits {
                     self.request_residues
                 )));
             }
-            model.check(&chain)?;
-            collected.push(chain);
+            need.check(&chain)?;
+            input.chains.push(chain);
         }
-        Ok(collected)
+        if let Some(mut queries) = queries {
+            (input.warnings, input.skipped) = (queries.take_warnings(), queries.skipped());
+        }
+        Ok(input)
     }
+}
+
+/// What a request asks for.
+#[derive(Default)]
+pub struct Input {
+    pub chains: Vec<Chain>,
+    /// Each record of its file that was skipped or changed.
+    pub warnings: Vec<String>,
+    pub skipped: usize,
 }

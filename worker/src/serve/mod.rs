@@ -3,6 +3,7 @@
 //! A request passes the `guard`, is decoded by `http` or `grpc`, and is admitted by the `engine`,
 //! whose `queue` shares the processors among all requests a slice at a time.
 
+mod body;
 mod client;
 mod engine;
 mod grpc;
@@ -16,12 +17,14 @@ mod refusal;
 mod reload;
 mod tls;
 mod token;
+mod trust;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use ensemble::Model;
 use futures_util::FutureExt;
+use pipeline::prediction::Predictor;
 use tokio::{
     net::TcpSocket,
     signal::unix::{SignalKind, signal},
@@ -108,7 +111,8 @@ impl Server {
         svm::Isa::current()?;
         let runtime = tokio::runtime::Runtime::new()?;
         let (class, class_file) = self.class.take().unzip();
-        let (engine, queue) = Engine::new(model, class, self.options.limits);
+        let (model, class) = (model.into(), class.map(Arc::new));
+        let (engine, queue) = Engine::new(Predictor { model, class }, self.options.limits);
         for file in [file, class_file].into_iter().flatten() {
             runtime.spawn(file.watch(engine.clone()));
         }
@@ -141,7 +145,7 @@ impl Server {
         let listener = (self.socket.listen(1024))
             .with_context(|| format!("cannot listen on {}", self.options.address))?;
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        let (address, model) = (listener.local_addr()?, engine.model().checksum());
+        let (address, model) = (listener.local_addr()?, engine.predictor().model.checksum());
         info!(
             "serving model {:.12} on {scheme}://{address}",
             model.to_string()

@@ -23,24 +23,24 @@ const ROUND: usize = 8192;
 type Outcome = Result<Vec<(Query, Vec<Votes>)>, Refusal>;
 
 /// A request in the queue.
-pub struct Job {
+pub struct Request {
     model: Arc<Model>,
     chains: Vec<(Query, Vec<Votes>)>,
     backlog: Backlog,
     reply: oneshot::Sender<Outcome>,
 }
 
-impl Job {
-    /// Dropping the receiver cancels the job.
+impl Request {
+    /// Dropping the receiver cancels the request.
     pub fn new(model: Arc<Model>, queries: Vec<Query>) -> (Self, oneshot::Receiver<Outcome>) {
         let (reply, receiver) = oneshot::channel();
-        let job = Self {
+        let request = Self {
             backlog: Backlog::new(queries.iter().map(|query| (query.bin(), query.residues()))),
             chains: queries.into_iter().map(|q| (q, Vec::new())).collect(),
             model,
             reply,
         };
-        (job, receiver)
+        (request, receiver)
     }
 }
 
@@ -86,22 +86,22 @@ impl Backlog {
 }
 
 pub struct Queue {
-    arrivals: mpsc::Receiver<Job>,
-    waiting: VecDeque<Job>,
+    arrivals: mpsc::Receiver<Request>,
+    waiting: VecDeque<Request>,
     work: Work,
 }
 
-/// The jobs that share a call to the members, each with its part.
-struct Round(Vec<(Job, Vec<Slice>)>);
+/// The requests that share a call to the members, each with its part.
+struct Round(Vec<(Request, Vec<Slice>)>);
 
 impl base::Monitor for Round {
     fn cancelled(&self) -> bool {
-        self.0.iter().all(|(job, _)| job.reply.is_closed())
+        self.0.iter().all(|(request, _)| request.reply.is_closed())
     }
 }
 
 impl Queue {
-    pub fn new(arrivals: mpsc::Receiver<Job>, work: Work) -> Self {
+    pub fn new(arrivals: mpsc::Receiver<Request>, work: Work) -> Self {
         Self {
             arrivals,
             waiting: VecDeque::new(),
@@ -109,7 +109,7 @@ impl Queue {
         }
     }
 
-    /// Blocks for as long as jobs can arrive.
+    /// Blocks for as long as requests can arrive.
     pub fn run(mut self) {
         let mut served = Vec::new();
         loop {
@@ -118,76 +118,82 @@ impl Queue {
             self.waiting.extend(served.drain(..));
             self.settle();
             let Some(front) = self.waiting.front() else {
-                let Ok(job) = self.arrivals.recv() else {
+                let Ok(request) = self.arrivals.recv() else {
                     return;
                 };
-                self.waiting.push_back(job);
+                self.waiting.push_back(request);
                 continue;
             };
             let (model, bin) = (front.model.clone(), front.backlog.next_bin());
-            let bin = bin.expect("finished jobs have left");
+            let bin = bin.expect("finished requests have left");
             let round = self.gather(&model, bin);
             served = self.vote(&model, bin, round);
         }
     }
 
-    /// Answers the finished jobs and drops the cancelled ones.
+    /// Answers the finished requests and drops the cancelled ones.
     fn settle(&mut self) {
-        for job in std::mem::take(&mut self.waiting) {
-            if job.reply.is_closed() {
+        for request in std::mem::take(&mut self.waiting) {
+            if request.reply.is_closed() {
                 self.work.cancelled.inc();
-            } else if job.backlog.next_bin().is_none() {
-                let _ = job.reply.send(Ok(job.chains));
+            } else if request.backlog.next_bin().is_none() {
+                let _ = request.reply.send(Ok(request.chains));
             } else {
-                self.waiting.push_back(job);
+                self.waiting.push_back(request);
             }
         }
-        let queued: usize = self.waiting.iter().map(|job| job.backlog.residues()).sum();
+        let queued: usize = self
+            .waiting
+            .iter()
+            .map(|request| request.backlog.residues())
+            .sum();
         self.work.queued.set(queued as i64);
     }
 
     fn gather(&mut self, model: &Arc<Model>, bin: usize) -> Round {
         let (mut round, mut residues) = (Vec::new(), 0);
-        for mut job in std::mem::take(&mut self.waiting) {
-            let fits = residues < ROUND && Arc::ptr_eq(model, &job.model);
-            let slices = job.backlog.take(bin, if fits { TURN } else { 0 });
+        for mut request in std::mem::take(&mut self.waiting) {
+            let fits = residues < ROUND && Arc::ptr_eq(model, &request.model);
+            let slices = request.backlog.take(bin, if fits { TURN } else { 0 });
             residues += slices.iter().map(|(_, range)| range.len()).sum::<usize>();
             if slices.is_empty() {
-                self.waiting.push_back(job);
+                self.waiting.push_back(request);
             } else {
-                round.push((job, slices));
+                round.push((request, slices));
             }
         }
         Round(round)
     }
 
-    /// Returns the round's jobs, less any that it failed.
-    fn vote(&self, model: &Model, bin: usize, round: Round) -> Vec<Job> {
+    /// Returns the round's requests, less any that it failed.
+    fn vote(&self, model: &Model, bin: usize, round: Round) -> Vec<Request> {
         let slices: Vec<_> = (round.0.iter())
-            .flat_map(|(job, own)| {
+            .flat_map(|(request, own)| {
                 own.iter()
-                    .map(|(c, range)| (&job.chains[*c].0, range.clone()))
+                    .map(|(c, range)| (&request.chains[*c].0, range.clone()))
             })
             .collect();
         let outcome = model.vote(bin, &slices, &round);
-        let jobs = round.0.into_iter();
+        let requests = round.0.into_iter();
         match outcome {
             Ok(votes) => {
                 self.work.residues.inc_by(votes.len() as u64);
                 self.work.rounds.inc();
                 let mut votes = votes.into_iter();
-                let deal = |(mut job, own): (Job, Vec<Slice>)| {
+                let deal = |(mut request, own): (Request, Vec<Slice>)| {
                     for (chain, range) in own {
-                        job.chains[chain].1.extend(votes.by_ref().take(range.len()));
+                        request.chains[chain]
+                            .1
+                            .extend(votes.by_ref().take(range.len()));
                     }
-                    job
+                    request
                 };
-                jobs.map(deal).collect()
+                requests.map(deal).collect()
             }
-            Err(ensemble::Error::Cancelled) => jobs.map(|(job, _)| job).collect(),
+            Err(ensemble::Error::Cancelled) => requests.map(|(request, _)| request).collect(),
             Err(error) => {
                 let refusal = Refusal::from(error);
-                jobs.for_each(|(job, _)| drop(job.reply.send(Err(refusal.clone()))));
+                requests.for_each(|(request, _)| drop(request.reply.send(Err(refusal.clone()))));
                 Vec::new()
             }
         }

@@ -11,6 +11,7 @@ use std::{
 use anyhow::Result;
 use base::Digest;
 use ensemble::Model;
+use pipeline::prediction::Predictor;
 use tracing::{info, warn};
 
 use super::engine::Engine;
@@ -29,8 +30,8 @@ pub struct ModelFile {
 pub trait Served: Sized {
     fn read(path: &Path) -> Result<Self>;
 
-    /// Replaces the engine's, and returns the new checksum unless it is the old one.
-    fn install(self, engine: &Engine) -> Option<Digest>;
+    /// Replaces the predictor's, and returns the new checksum unless it is the old one.
+    fn install(self, predictor: &mut Predictor) -> Option<Digest>;
 }
 
 impl Served for Model {
@@ -38,9 +39,9 @@ impl Served for Model {
         Ok(Self::load(path)?)
     }
 
-    fn install(self, engine: &Engine) -> Option<Digest> {
-        let new = Some(self.checksum()).filter(|&new| new != engine.model().checksum());
-        new.inspect(|_| engine.replace(self))
+    fn install(self, predictor: &mut Predictor) -> Option<Digest> {
+        let new = Some(self.checksum()).filter(|&new| new != predictor.model.checksum());
+        new.inspect(|_| predictor.model = self.into())
     }
 }
 
@@ -49,10 +50,10 @@ impl Served for gasvm::Model {
         Ok(Self::open(path)?)
     }
 
-    fn install(self, engine: &Engine) -> Option<Digest> {
-        let old = engine.class_model()?.checksum();
+    fn install(self, predictor: &mut Predictor) -> Option<Digest> {
+        let old = predictor.class.as_ref()?.checksum();
         let new = Some(self.checksum()).filter(|&new| new != old);
-        new.inspect(|_| engine.replace_class_model(self))
+        new.inspect(|_| predictor.class = Some(self.into()))
     }
 }
 
@@ -64,7 +65,10 @@ impl ModelFile {
         let mut file = Self {
             path,
             tried: None,
-            take_up: |path, engine| Ok(M::read(path)?.install(engine)),
+            take_up: |path, engine| {
+                let model = M::read(path)?;
+                Ok(engine.update(|predictor| model.install(predictor)))
+            },
         };
         // Stamped first, so that a change during the reading counts as a new one.
         file.tried = file.stamp();

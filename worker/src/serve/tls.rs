@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use futures_util::{Stream, StreamExt};
 use rustls::{
     ServerConfig,
-    crypto::ring,
+    crypto::{CryptoProvider, ring},
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use tokio::{net::TcpStream, time::timeout};
@@ -16,14 +16,22 @@ use tonic::transport::server::TcpIncoming;
 const HANDSHAKE: Duration = Duration::from_secs(10);
 const HANDSHAKES_AT_ONCE: usize = 1024;
 
-pub fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    let chain = CertificateDer::pem_file_iter(certificate)
+#[allow(deprecated, reason = "the alternative, aws-lc, is a large C library")]
+pub fn provider() -> Arc<CryptoProvider> {
+    ring::default_provider().into()
+}
+
+pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    CertificateDer::pem_file_iter(path)
         .and_then(Iterator::collect)
-        .with_context(|| format!("cannot read a certificate from {}", certificate.display()))?;
+        .with_context(|| format!("cannot read a certificate from {}", path.display()))
+}
+
+pub fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
+    let chain = certificates(certificate)?;
     let secret = PrivateKeyDer::from_pem_file(key)
         .with_context(|| format!("cannot read a private key from {}", key.display()))?;
-    #[allow(deprecated, reason = "the alternative, aws-lc, is a large C library")]
-    let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+    let mut config = ServerConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, secret)

@@ -20,7 +20,11 @@ fn paired(files: &[(&str, &str)], list: Option<&str>) -> Vec<String> {
     let parts = files.iter().flat_map(|(name, text)| {
         let mut lines = Lines::new(name, text.as_bytes()).unwrap();
         gatherer
-            .source(Format::detect(&mut lines).unwrap(), lines)
+            .source(
+                Format::detect(&mut lines).unwrap(),
+                lines,
+                &mut Report::default(),
+            )
             .unwrap()
     });
     let mut report = Report::default();

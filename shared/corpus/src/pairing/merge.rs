@@ -43,8 +43,17 @@ pub(crate) fn merge(mut parts: Vec<Part>) -> Result<(Chain, Vec<Error>)> {
     let Merger {
         letters, caveats, ..
     } = merger;
+    let letters = letters.map(|(letters, _)| letters);
+    // Where labels had to be moved, nothing tells a missing residue from one outside the construct.
+    let twins = parts.iter().filter_map(Part::chain);
+    let is_twin = |other: &&Chain| agree(chain.seq().as_bytes(), other.seq().as_bytes());
+    let resolved = twins.filter(is_twin).find_map(Chain::resolved);
+    let chain = match resolved {
+        Some(resolved) if chain.resolved().is_none() => chain.with_resolved(resolved.into())?,
+        _ => chain,
+    };
     match letters.filter(|_| !parts.is_empty()) {
-        Some((letters, _)) => Ok((chain.with_labels(letters)?, caveats)),
+        Some(letters) => Ok((chain.with_labels(letters)?, caveats)),
         None => Ok((chain, caveats)),
     }
 }

@@ -42,7 +42,7 @@ impl Psiblast {
 
     /// The alignment's query, with its profile.
     pub fn profile(&self, alignment: Alignment, cache: &Cache) -> Result<Chain> {
-        let Alignment { query, rows } = alignment;
+        let Alignment { query, rows, .. } = alignment;
         let entry = cache.entry(
             "alignments",
             &[&self.version, query.seq().as_bytes(), &rows.concat()],

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use base::Monitor;
 use corpus::Mmseqs;
-use ensemble::{Model, Query, Votes};
+use ensemble::{Channels, Model, Query, Votes};
 use protein::corpus::Pool;
+use protein::input::Need;
 use protein::{Chain, Prediction};
 
 use super::batches::in_batches;
@@ -54,6 +55,14 @@ impl Predictor {
     pub fn with_class_model(self, path: impl AsRef<Path>) -> Result<Self> {
         let class = Some(gasvm::Model::open(path.as_ref())?.into());
         Ok(Self { class, ..self })
+    }
+
+    /// What the model needs of a chain, which decides how a FASTA file is read for it.
+    pub fn need(&self) -> Need {
+        match self.model.outline().recipe.channels {
+            Channels::Pssm { .. } => Need::Profiles,
+            _ => Need::Sequences,
+        }
     }
 
     /// A prediction for each chain, in order, computed on the current rayon pool.

@@ -118,7 +118,12 @@ impl Batch {
     fn read(lines: &mut Lines) -> Self {
         let mut batch = Self::default();
         while batch.text.len() < BATCH_BYTES {
-            match lines.advance_to_text() {
+            let advanced = lines.advance_to_text();
+            let counted = |more| match more {
+                true => lines.count_record().map(|()| true),
+                false => Ok(false),
+            };
+            match advanced.and_then(counted) {
                 Ok(true) => {
                     let start = batch.text.len();
                     batch.text.extend_from_slice(lines.line());

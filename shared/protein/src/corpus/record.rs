@@ -54,8 +54,23 @@ impl Record {
             chain = chain.with_pssm(Array2::from_shape_vec(shape, scores).map_err(Error::new)?)?;
         }
         chain.other_keys = self.other_keys;
-        Ok(chain)
+        match resolved_in(&chain) {
+            Some(resolved) => chain.with_resolved(resolved),
+            None => Ok(chain),
+        }
     }
+}
+
+/// The first release ignored this key, so a corpus may use it for something else.
+fn resolved_in(chain: &Chain) -> Option<Vec<bool>> {
+    let (_, json) = chain.other_keys.iter().find(|(key, _)| key == "resolved")?;
+    let marks = json.strip_prefix('"')?.strip_suffix('"')?;
+    let fits = marks.len() == chain.len() && marks.bytes().all(|mark| b"01".contains(&mark));
+    fits.then(|| marks.bytes().map(|mark| mark == b'1').collect())
+}
+
+fn marks(resolved: &[bool]) -> String {
+    String::from_iter(resolved.iter().map(|&is| if is { '1' } else { '0' }))
 }
 
 /// Written out, because serde's `flatten` would respell the numbers of the other keys.
@@ -151,6 +166,9 @@ impl Serialize for Chain {
         if let Some(labels) = self.labels() {
             map.serialize_entry("ss", labels.as_str())?;
         }
+        if let Some(resolved) = self.resolved() {
+            map.serialize_entry("resolved", &marks(resolved))?;
+        }
         if let Some(pssm) = self.pssm() {
             let pssm = pssm.as_standard_layout();
             let scores = pssm.as_slice().expect("the layout is standard");
@@ -180,6 +198,9 @@ pub(super) fn append(text: &mut Vec<u8>, chain: &Chain) -> io::Result<()> {
     write!(text, ",\"seq\":\"{}\"", chain.seq())?;
     if let Some(labels) = chain.labels() {
         write!(text, ",\"ss\":\"{}\"", labels.as_str())?;
+    }
+    if let Some(resolved) = chain.resolved() {
+        write!(text, ",\"resolved\":\"{}\"", marks(resolved))?;
     }
     if let Some(pssm) = chain.pssm() {
         text.extend(b",\"pssm\":");

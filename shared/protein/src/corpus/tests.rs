@@ -1,3 +1,4 @@
+use base::output::Output;
 use ndarray::Array2;
 
 use super::*;
@@ -34,7 +35,7 @@ fn a_corpus_of_many_batches_survives_writing_and_reading() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["c.jsonl", "c.jsonl.gz"] {
         let path = folder.path().join(name);
-        write(&path, chains.clone()).unwrap();
+        write(&Output::new_file(&path).unwrap(), chains.clone()).unwrap();
         assert_eq!(read(&path).unwrap(), chains);
     }
     let serialised: String = chains
@@ -56,12 +57,15 @@ fn whole_floats_and_nulls_are_read() {
 
 #[test]
 fn other_keys_are_written_as_they_were_read() {
-    let others = r#""z":1.50,"a\"":{"b": [1e400, null]},"resolved":"10"}"#;
+    let others = r#""resolved":"10","z":1.50,"a\"":{"b": [1e400, null]}}"#;
     let line = format!("{{\"id\":\"a\",\"seq\":\"AC\",{others}\n");
     let (chain, mut written) = (&parse(&line).unwrap()[0], Vec::new());
     write_record(&mut written, chain).unwrap();
     assert_eq!(String::from_utf8(written).unwrap(), line);
     assert_eq!(serde_json::to_string(chain).unwrap(), line.trim_end());
+    assert_eq!(chain.resolved(), Some(&[true, false][..]));
+    let foreign = parse(r#"{"id":"a","seq":"AC","resolved":"no"}"#).unwrap();
+    assert_eq!(foreign[0].resolved(), None);
 }
 
 #[test]
@@ -70,8 +74,8 @@ fn a_pool_drops_a_chain_only_if_both_id_and_sequence_repeat() {
     let paths = ["a", "b"].map(|name| folder.path().join(name));
     let chains = [("x", "MK"), ("y", "MK"), ("x", "mk"), ("x", "MW")];
     let chains = chains.map(|(id, seq)| Chain::new(id, seq).unwrap());
-    write(&paths[0], chains[..2].to_vec()).unwrap();
-    write(&paths[1], chains[2..].to_vec()).unwrap();
+    write(&Output::new_file(&paths[0]).unwrap(), chains[..2].to_vec()).unwrap();
+    write(&Output::new_file(&paths[1]).unwrap(), chains[2..].to_vec()).unwrap();
     let mut pool = Pool::new(&paths);
     for index in [0, 1, 3] {
         assert_eq!(pool.next().unwrap().unwrap(), chains[index]);

@@ -1,7 +1,6 @@
 //! Writes a corpus, formatting and compressing on all cores.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -10,14 +9,15 @@ use rayon::prelude::*;
 use super::record;
 use crate::Chain;
 use base::atomic::AtomicFile;
+use base::output::Output;
 
 /// Each block is a gzip member of its own. Its size ignores the thread count, so the bytes do too.
 const BLOCK_RESIDUES: usize = 8192;
 const PENDING_BLOCKS: usize = 32;
 
 /// Writes a whole corpus.
-pub fn write(path: &Path, chains: impl IntoIterator<Item = Chain>) -> io::Result<()> {
-    let mut writer = Writer::create(path)?;
+pub fn write(output: &Output, chains: impl IntoIterator<Item = Chain>) -> io::Result<()> {
+    let mut writer = Writer::create(output)?;
     chains
         .into_iter()
         .try_for_each(|chain| writer.push(chain))?;
@@ -33,23 +33,17 @@ pub fn write_record(out: &mut dyn Write, chain: &Chain) -> io::Result<()> {
 
 /// A corpus that appears at its path, whole, on [`finish`](Self::finish).
 pub struct Writer {
-    /// Absent for stdout.
-    file: Option<AtomicFile>,
+    file: AtomicFile,
     gzip: bool,
     blocks: Vec<Vec<Chain>>,
     room_in_block: usize,
 }
 
 impl Writer {
-    /// A name that ends in `.gz` is gzipped; `-` is stdout.
-    pub fn create(path: &Path) -> io::Result<Self> {
+    pub fn create(output: &Output) -> io::Result<Self> {
         Ok(Self {
-            file: (path != Path::new("-"))
-                .then(|| AtomicFile::create(path))
-                .transpose()?,
-            gzip: path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("gz")),
+            file: output.create_raw()?,
+            gzip: output.is_gzipped(),
             blocks: Vec::new(),
             room_in_block: 0,
         })
@@ -74,8 +68,7 @@ impl Writer {
             self.blocks.push(Vec::new());
         }
         self.write_blocks()?;
-        self.file
-            .map_or_else(|| io::stdout().flush(), AtomicFile::commit)
+        self.file.commit()
     }
 
     fn write_blocks(&mut self) -> io::Result<()> {
@@ -84,10 +77,7 @@ impl Writer {
             .par_drain(..)
             .map(|block| encode(&block, self.gzip));
         for bytes in blocks.collect::<io::Result<Vec<_>>>()? {
-            match &mut self.file {
-                Some(file) => file.write_all(&bytes)?,
-                None => io::stdout().write_all(&bytes)?,
-            }
+            self.file.write_all(&bytes)?;
         }
         Ok(())
     }

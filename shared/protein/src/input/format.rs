@@ -1,6 +1,8 @@
 //! Tells a file's format from its first lines, and names the formats that only look like ours.
 
-use crate::text::{Lines, excerpt, number, words};
+use super::{bare, flat_file};
+use crate::alignment::blocks::is_clustal_title;
+use crate::text::{Lines, excerpt, number, plain, words};
 use crate::{Error, Result, pssm};
 
 /// Enough for a title or a long comment above the first telling line.
@@ -10,9 +12,14 @@ const HEAD_BYTES: u64 = 8 << 10;
 pub enum Format {
     Corpus,
     Pssm,
-    /// Sequences, labels or an alignment.
+    /// Sequences, labels or an alignment. PIR too.
     Fasta,
+    /// Sequences with no headers.
+    Bare,
+    /// GenPept, GenBank, UniProt or EMBL.
+    FlatFile,
     Stockholm,
+    Clustal,
     Psipred,
     Dssp,
     Pdb,
@@ -32,11 +39,15 @@ impl Format {
                 "this is {name}; unpack it first (only gzip is read directly)"
             ));
         }
+        let head = plain(head);
         let lines = head
             .split(|&byte| byte == b'\n' || byte == b'\r')
             .map(<[u8]>::trim_ascii);
         let lines = lines.filter(|line| !line.is_empty());
         let first = lines.clone().next().ok_or("the file is empty")?;
+        if first.starts_with(b"@") && lines.clone().nth(2).is_some_and(|l| l.starts_with(b"+")) {
+            return Err("this is FASTQ, which holds DNA or RNA; translate it first".into());
+        }
         for line in lines.clone() {
             if let Some(format) = Self::announced_by(line) {
                 return Ok(format);
@@ -48,11 +59,12 @@ impl Format {
                 return Err(format!("this is {what}"));
             }
         }
-        Err(match headerless_look_alike(lines) {
+        Err(match headerless_look_alike(lines.clone()) {
             Some(what) => format!("this is {what}"),
             None if head.contains(&0) => {
                 "this is a binary file, in no format that psrsm reads".into()
             }
+            None if lines.clone().any(bare::is_sequence) => return Ok(Self::Bare),
             None => format!(
                 "not a format that psrsm reads; it begins \"{}\"",
                 excerpt(first)
@@ -63,10 +75,12 @@ impl Format {
     fn announced_by(line: &[u8]) -> Option<Self> {
         let starts = |texts: &[&str]| texts.iter().any(|text| line.starts_with(text.as_bytes()));
         Some(match line[0] {
-            b'{' => Self::Corpus,
+            b'{' if !starts(&["{\\rtf"]) => Self::Corpus,
             b'>' => Self::Fasta,
             _ if starts(&["Last position-specific"]) || pssm::is_header(line) => Self::Pssm,
             _ if starts(&["# STOCKHOLM"]) => Self::Stockholm,
+            _ if is_clustal_title(line) => Self::Clustal,
+            _ if flat_file::is_announced_by(line) => Self::FlatFile,
             _ if starts(&["# PSIPRED", "Conf: "]) || is_first_ss2_row(line) => Self::Psipred,
             _ if starts(&[
                 "==== Secondary Structure",
@@ -96,7 +110,7 @@ const ARCHIVES: [(&[u8], &str); 4] = [
 ];
 
 /// How a line of each begins, and what to say of it.
-const LOOK_ALIKES: [(&str, &str); 8] = [
+const LOOK_ALIKES: [(&str, &str); 11] = [
     (
         "Query profile of sequence",
         "an MMseqs2 profile, whose scale is not PSI-BLAST's; give the alignment instead (mmseqs result2msa)",
@@ -117,10 +131,10 @@ const LOOK_ALIKES: [(&str, &str); 8] = [
         "HHsearch",
         "an HH-suite profile; give the A3M alignment that it was built from",
     ),
-    (
-        "CLUSTAL",
-        "a Clustal alignment; save it as aligned FASTA or Stockholm",
-    ),
+    ("#NEXUS", "a NEXUS alignment; save it as aligned FASTA"),
+    ("!!AA_", "a GCG or MSF file; save it as FASTA"),
+    ("PileUp", "an MSF alignment; save it as aligned FASTA"),
+    ("{\\rtf", "rich text (RTF); save it as plain text"),
     (
         "version https://git-lfs",
         "a Git LFS pointer; fetch the file with `git lfs pull`",
@@ -135,7 +149,9 @@ fn is_first_ss2_row(line: &[u8]) -> bool {
     )
 }
 
-fn headerless_look_alike<'a>(mut lines: impl Iterator<Item = &'a [u8]>) -> Option<&'static str> {
+fn headerless_look_alike<'a>(
+    mut lines: impl Iterator<Item = &'a [u8]> + Clone,
+) -> Option<&'static str> {
     let first = lines.find(|line| !line.starts_with(b"#"))?;
     let is_fraction = |word| number::<f64>(word).is_some_and(|value| (0.0..=1.0).contains(&value));
     let is_aligned = |line: &[u8]| {
@@ -145,13 +161,15 @@ fn headerless_look_alike<'a>(mut lines: impl Iterator<Item = &'a [u8]>) -> Optio
     let word = words(first).next()?;
     if words(first).count() == 20 && words(first).all(is_fraction) {
         Some("a JPred profile (20 fractions a row, no residues), not a PSI-BLAST ASCII PSSM")
-    } else if is_aligned(first) && first.contains(&b'-') {
+    } else if is_aligned(first)
+        && lines
+            .clone()
+            .next()
+            .is_some_and(|next| next.len() == first.len() && is_aligned(next))
+        && lines.chain([first]).any(|line| line.contains(&b'-'))
+    {
         Some(
             "a PSICOV alignment, which has no headers; save it as aligned FASTA with the query first",
-        )
-    } else if is_aligned(first) {
-        Some(
-            "a bare sequence or PSICOV alignment; FASTA needs a line such as \">name\" above each sequence",
         )
     } else if [&b"IDs"[..], b"PDBchain"].contains(&word) || words(first).any(|word| word == b"XRAY")
     {

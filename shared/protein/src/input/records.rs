@@ -1,81 +1,181 @@
-//! Tells what a FASTA-shaped file holds: sequences, labels, both, or an alignment.
+//! Reads named records as the command needs them: as chains, as labels, or as an alignment.
 
-use super::{Entry, alignment_entries, has_extension};
+use super::entry::Entry;
+use super::extension::{A3M_EXTENSIONS, ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
+use super::labels::{Coil, is_labels, is_likely_labels, is_surely_labels, sequence_and_labels};
+use super::need::Need;
+use crate::alignment::{self, Alignment};
 use crate::fasta::{self, Record};
-use crate::text::Lines;
-use crate::{Chain, Error, Labels, Result, alignment, rcsb};
+use crate::residues::{self, nucleic};
+use crate::text::{Lines, words};
+use crate::{Chain, Error, Labels, Result, rcsb};
 
-pub const ALIGNMENT_EXTENSIONS: [&str; 8] =
-    ["a3m", "a2m", "afa", "aln", "msa", "sto", "sth", "stk"];
-pub const LABEL_EXTENSIONS: [&str; 8] = [
-    "ss", "ss3", "ss8", "dssp", "sec", "secstr", "label", "labels",
-];
+type Emit<'a> = &'a mut dyn FnMut(Entry);
 
-/// Nearly every DSSP letter is an amino acid too, so a shorter string could be either.
-const MIN_TELLING_LABELS: usize = 12;
-const MIN_TELLING_BASES: usize = 30;
-
-pub(super) fn read(mut lines: Lines, emit: &mut dyn FnMut(Entry)) -> Result<()> {
-    let name = lines.name().to_owned();
-    if is_complex(&lines.peek(64)?) {
-        return Err(Error::new(
-            "this is ColabFold's alignment of a complex; give one alignment for each chain",
-        ));
-    }
-    let mut reader = fasta::Reader::new(lines).peekable();
-    if matches!(reader.peek(), Some(Ok(first)) if rcsb::begins_chain(first)) {
-        return read_rcsb(reader, emit);
-    }
-    let mut records: Vec<Record> = reader.collect::<Result<_>>()?;
-    let count = records.len();
-    records.retain(|record| !alignment::is_annotation(record));
-    let labelled = has_extension(&name, &LABEL_EXTENSIONS);
-    let aligned = has_extension(&name, &ALIGNMENT_EXTENSIONS) || records.len() < count;
-    if aligned || (!labelled && looks_aligned(&records)) {
-        return alignment_entries(alignment::from_records(&records)?, &name, emit);
-    }
-    if records.iter().all(is_nucleic) {
-        return Err(Error::new(
-            "this is DNA or RNA; translate it to protein first",
-        ));
-    }
-    let all_labels = records.iter().all(|record| is_labels(&record.text))
-        && (labelled || records.iter().any(|record| is_surely_labels(&record.text)));
-    let halves: Vec<_> = records.iter().map(sequence_and_labels).collect();
-    let labels = records
-        .iter()
-        .zip(&halves)
-        .filter_map(|(record, halves)| match halves {
-            Some((_, labels)) => Some(labels.as_slice()),
-            None => {
-                (all_labels || is_surely_labels(&record.text)).then_some(record.text.as_slice())
-            }
-        });
-    let coil = Coil::of(labels.flatten().copied());
-    for (record, halves) in records.iter().zip(&halves) {
-        let entry = if let Some((seq, labels)) = halves {
-            Chain::new(&record.id, seq)
-                .and_then(|chain| chain.with_labels(coil.spell(labels)))
-                .map(Entry::from)
-        } else if all_labels || labelled || is_surely_labels(&record.text) {
-            let labels =
-                Labels::new(coil.spell(&record.text)).map_err(|error| error.in_chain(&record.id));
-            labels.map(|labels| Entry::Labels {
-                id: record.id.clone(),
-                labels,
-            })
-        } else {
-            record.to_chain().map(Entry::from)
-        };
-        emit(entry.map_err(|error| error.at_line(record.line))?);
-    }
-    Ok(())
+/// One file, and what it is read for.
+pub(super) struct Reading<'a> {
+    pub name: &'a str,
+    /// Names a chain that the content does not.
+    pub id: &'a str,
+    pub need: Need,
+    pub can_search: bool,
 }
 
-fn read_rcsb(
-    records: impl Iterator<Item = Result<Record>>,
-    emit: &mut dyn FnMut(Entry),
-) -> Result<()> {
+impl Reading<'_> {
+    pub fn fasta(&self, mut lines: Lines, emit: Emit) -> Result<()> {
+        let colabfold = colabfold_chains(&lines.peek(64)?);
+        if colabfold > 1 {
+            return Err(Error::new(
+                "this is ColabFold's alignment of a complex; give one alignment for each chain",
+            ));
+        }
+        let mut reader = fasta::Reader::new(lines).peekable();
+        let first = reader.peek().and_then(|first| first.as_ref().ok());
+        if first.is_some_and(rcsb::begins_chain) {
+            return read_rcsb(reader, emit);
+        }
+        let is_a3m = has_extension(self.name, &A3M_EXTENSIONS)
+            || colabfold == 1
+            || first.is_some_and(alignment::is_annotation);
+        if self.need == Need::Sequences && !is_a3m {
+            return reader.try_for_each(|record| record.map(|own| self.records(&[own], emit)));
+        }
+        let mut records: Vec<Record> = reader.collect::<Result<_>>()?;
+        let is_searched = |record: &Record| record.after_nul || alignment::is_annotation(record);
+        if self.need == Need::Labels {
+            self.records(&records, emit);
+        } else if is_a3m || records.iter().any(is_searched) {
+            alignment::drop_annotation(&mut records);
+            self.alignments(&[records], emit)?;
+        } else if has_extension(self.name, &ALIGNMENT_EXTENSIONS) || self.lines_up(&records) {
+            self.aligned(records, emit)?;
+        } else {
+            self.records(&records, emit);
+        }
+        Ok(())
+    }
+
+    /// Rows of equal standing, which are each a chain unless a profile is needed.
+    pub fn aligned(&self, rows: Vec<Record>, emit: Emit) -> Result<()> {
+        if self.need != Need::Sequences {
+            return self.alignments(&[rows], emit);
+        }
+        rows.iter().for_each(|row| sequences(row, emit));
+        Ok(())
+    }
+
+    /// Each list of rows is a query and its hits.
+    pub fn alignments(&self, rows: &[Vec<Record>], emit: Emit) -> Result<()> {
+        let alignments = rows.iter().map(|rows| alignment::from_records(rows));
+        let alignments: Vec<Alignment> = alignments.collect::<Result<Vec<_>>>()?.concat();
+        if alignments.is_empty() {
+            return Err(Error::new("the alignment has no sequences"));
+        }
+        let is_alone = alignments.len() == 1 && self.name != "stdin";
+        for mut alignment in alignments {
+            let (first, count) = (alignment.query.id().to_owned(), alignment.sequences);
+            // Search tools call queries `query` or `101`, and a profile is known by its file's name.
+            let is_nameless = first.eq_ignore_ascii_case("query") || first.parse::<u32>().is_ok();
+            if is_alone && (is_nameless || self.need != Need::Sequences) {
+                alignment.query = alignment.query.with_id(self.id)?;
+            }
+            let query = &alignment.query;
+            if let Err(reason) = nucleic::check(query.seq().as_bytes(), "") {
+                emit(Entry::unusable(query.id(), reason.in_chain(query.id())));
+                continue;
+            }
+            // A corpus is built from thousands, which are counted instead.
+            if self.need != Need::Corpus || !has_extension(self.name, &ALIGNMENT_EXTENSIONS) {
+                emit(Entry::Caveat(query.error(format!(
+                    "read as an alignment of {count} sequence(s), so only its first, {first}, is a chain"
+                ))));
+            }
+            emit(match self.need {
+                Need::Sequences => alignment.query.into(),
+                _ => Entry::Alignment(alignment),
+            });
+        }
+        Ok(())
+    }
+
+    /// Each record as chains, as labels, or as both.
+    pub fn records(&self, records: &[Record], emit: Emit) {
+        let is_named = has_extension(self.name, &LABEL_EXTENSIONS);
+        let all_labels = self.need == Need::Corpus
+            && records.iter().all(|record| is_labels(&record.text))
+            && records.iter().any(|record| is_likely_labels(&record.text));
+        let holds_labels = |index: usize| {
+            let (text, before) = (&records[index].text, records[..index].last());
+            let follows_sequence = before.is_some_and(|before| {
+                before.id == records[index].id && before.text.len() == text.len()
+            });
+            is_named
+                || all_labels
+                || is_surely_labels(text)
+                || (follows_sequence && is_likely_labels(text))
+                || (self.need == Need::Labels && is_labels(text))
+        };
+        // For each record that has labels, any sequence and those labels.
+        let labelled: Vec<_> = (records.iter().enumerate())
+            .map(|(index, record)| match sequence_and_labels(record) {
+                Some((seq, labels)) => Some((Some(seq), labels)),
+                None => holds_labels(index).then(|| (None, record.text.clone())),
+            })
+            .collect();
+        let coil = Coil::of(
+            labelled
+                .iter()
+                .flatten()
+                .flat_map(|(_, labels)| labels)
+                .copied(),
+        );
+        for (record, labelled) in records.iter().zip(labelled) {
+            let Some((seq, labels)) = labelled else {
+                sequences(record, emit);
+                continue;
+            };
+            let (id, labels) = (record.id.clone(), coil.spell(&labels));
+            let entry = match seq {
+                Some(seq) => Chain::new(id, seq)
+                    .and_then(|chain| chain.with_labels(labels))
+                    .map(Entry::from),
+                None => Labels::new(labels).map(|labels| Entry::Labels { id, labels }),
+            };
+            let locate = |reason: Error| reason.in_chain(&record.id).at_line(record.line);
+            emit(entry.unwrap_or_else(|reason| Entry::unusable(&record.id, locate(reason))));
+        }
+    }
+
+    /// Whether records that nothing calls an alignment are one all the same.
+    fn lines_up(&self, records: &[Record]) -> bool {
+        let has_gaps = |record: &Record| {
+            residues::has_gaps(&record.letters())
+                && !is_labels(&record.text)
+                && sequence_and_labels(record).is_none()
+        };
+        !self.can_search
+            && !has_extension(self.name, &LABEL_EXTENSIONS)
+            && records.len() > 1
+            && records.iter().any(has_gaps)
+            && alignment::from_records(records).is_ok()
+    }
+}
+
+/// A record's chains, or why it has none, and what was changed or assumed.
+pub(super) fn sequences(record: &Record, emit: Emit) {
+    let mut changes = Vec::from_iter(record.guess.clone());
+    let chains = residues::chains(record, &mut changes);
+    if chains.iter().any(|(_, chain)| chain.is_ok()) && !changes.is_empty() {
+        let caveat = Error::new(changes.join("; ")).in_chain(&record.id);
+        emit(Entry::Caveat(caveat.at_line(record.line)));
+    }
+    for (id, chain) in chains {
+        let locate = |reason: Error| reason.in_chain(&id).at_line(record.line);
+        emit(Entry::of(&id, chain.map_err(locate)));
+    }
+}
+
+fn read_rcsb(records: impl Iterator<Item = Result<Record>>, emit: Emit) -> Result<()> {
     // Two records for each chain in ss.txt, and three in ss_dis.txt.
     let (mut group, mut size) = (Vec::<Record>::new(), 2);
     for record in records {
@@ -91,9 +191,9 @@ fn read_rcsb(
     }
     if group.len() < size {
         emit(rcsb::unlabelled(&group[0])?.into());
-        emit(Entry::Caveat(
+        emit(Entry::Caveat(Error::new(
             "the file is cut short, so its last chain has no labels",
-        ));
+        )));
     } else {
         size = group.len();
         rcsb::chain(&group)?
@@ -101,115 +201,23 @@ fn read_rcsb(
             .for_each(|chain| emit(chain.into()));
     }
     if size == 2 {
-        emit(Entry::Caveat(
+        emit(Entry::Caveat(Error::new(
             "ss.txt writes residues missing from a structure as coil; ss_dis.txt tells them apart",
-        ));
+        )));
     }
     Ok(())
 }
 
-/// ColabFold opens with the chains' lengths and copy numbers, as in `#62,40\t1,1`.
-fn is_complex(head: &[u8]) -> bool {
-    let lengths = head
-        .strip_prefix(b"#")
-        .and_then(|rest| rest.split(|&byte| byte == b'\t').next());
-    lengths.is_some_and(|text| {
-        text.contains(&b',')
-            && text
-                .iter()
-                .all(|&byte| byte == b',' || byte.is_ascii_digit())
-    })
-}
-
-fn looks_aligned(records: &[Record]) -> bool {
-    let has_gaps = |record: &Record| {
-        record.text.iter().any(|letter| b"-.".contains(letter))
-            && !is_labels(&record.text)
-            && sequence_and_labels(record).is_none()
-    };
-    records.len() > 1
-        && records
-            .iter()
-            .any(|record| record.after_nul || has_gaps(record))
-}
-
-fn is_nucleic(record: &Record) -> bool {
-    let letters = record.letters().to_ascii_uppercase();
-    letters.len() >= MIN_TELLING_BASES
-        && letters.iter().all(|letter| b"ACGTUN".contains(letter))
-        && b"ACG".iter().all(|base| letters.contains(base))
-}
-
-fn is_labels(text: &[u8]) -> bool {
-    text.iter()
-        .all(|letter| b"HGIEBTSPCLX?-._~ \t".contains(&letter.to_ascii_uppercase()))
-}
-
-/// Real labels come in runs, are mostly helix, strand and coil, and hold some coil. `GGGSGGGS`,
-/// `HHHHHH` and `GCCSHPECSTHC` are peptides.
-fn is_surely_labels(text: &[u8]) -> bool {
-    let text = text.trim_ascii();
-    let count = |letters: &[u8]| {
-        text.iter()
-            .filter(|letter| letters.contains(&letter.to_ascii_uppercase()))
-            .count()
-    };
-    is_labels(text)
-        && (text.len() >= MIN_TELLING_LABELS || count(b"?-_~") > 0)
-        && 3 * text.chunk_by(PartialEq::eq).count() <= 2 * text.len()
-        && count(b"CL?-._~ ") > 0
-        && 2 * count(b"HECL?-._~ ") >= text.len()
-}
-
-/// The two halves of a record that has its sequence and then, from a new line, its labels.
-fn sequence_and_labels(record: &Record) -> Option<(Vec<u8>, Vec<u8>)> {
-    let lines = record.lines().map(<[u8]>::trim_ascii);
-    let total: usize = lines.clone().map(<[u8]>::len).sum();
-    let mut ends = lines.clone().scan(0, |end, line| {
-        *end += line.len();
-        Some(*end)
-    });
-    let middle = ends.find(|end| 2 * end == total)?;
-    let mut seq: Vec<u8> = lines.flatten().copied().collect();
-    let labels = seq.split_off(middle);
-    (is_surely_labels(&labels) && !is_labels(&seq) && seq.iter().all(u8::is_ascii_alphabetic))
-        .then_some((seq, labels))
-}
-
-/// Reads one string of labels, however it writes coil.
-pub fn labels(text: &[u8]) -> Result<Labels> {
-    Labels::new(Coil::of(text.iter().copied()).spell(text))
-}
-
-/// How a file of labels writes coil, which decides what its other marks mean.
-#[derive(Clone, Copy, PartialEq)]
-enum Coil {
-    /// `C` or `L`. A dash or dot is then a residue with no label.
-    Letter,
-    /// A dash, dot or the like.
-    Mark,
-    /// Blanks are otherwise only layout.
-    Blank,
-}
-
-impl Coil {
-    fn of(letters: impl Iterator<Item = u8> + Clone) -> Self {
-        let has = |wanted: &[u8]| letters.clone().any(|letter| wanted.contains(&letter));
-        match (has(b"CLcl"), has(b"-._~")) {
-            (true, _) => Self::Letter,
-            (false, true) => Self::Mark,
-            (false, false) => Self::Blank,
+/// How many chains ColabFold's first line lists: their lengths and copies, as in `#62,40\t1,1`.
+fn colabfold_chains(head: &[u8]) -> usize {
+    let line = head.split(|byte| b"\r\n".contains(byte)).next();
+    let is_list = |text: &[u8]| text.iter().all(|b| *b == b',' || b.is_ascii_digit());
+    match Vec::from_iter(words(line.unwrap_or_default()))[..] {
+        [[b'#', lengths @ ..], copies]
+            if !lengths.is_empty() && is_list(lengths) && is_list(copies) =>
+        {
+            lengths.split(|&byte| byte == b',').count()
         }
-    }
-
-    fn spell(self, text: &[u8]) -> Vec<u8> {
-        let spelt = text.iter().filter_map(|&letter| match letter {
-            b' ' | b'\t' if self != Self::Blank => None,
-            b'-' | b'.' if self == Self::Letter => Some(b'?'),
-            b'.' => Some(b'C'),
-            b'X' | b'x' => Some(b'?'),
-            _ => Some(letter),
-        });
-        spelt.collect()
+        _ => 0,
     }
 }

@@ -1,29 +1,43 @@
 use super::*;
+use crate::Labels;
+
+mod sequences;
 
 /// Each entry as a line of text.
 fn entries(name: &str, text: &str) -> Result<Vec<String>> {
+    entries_for(Need::Corpus, name, text)
+}
+
+fn entries_for(need: Need, name: &str, text: &str) -> Result<Vec<String>> {
     let mut lines = Lines::new(name, text.as_bytes())?;
     let mut shown = Vec::new();
-    read(Format::detect(&mut lines)?, lines, &mut |entry| {
-        shown.push(match entry {
-            Entry::Chain { chain, .. } => {
-                format!(
-                    "{} {} {}",
-                    chain.id(),
-                    chain.seq(),
-                    chain.labels().map_or("-", Labels::as_str)
-                )
-            }
-            Entry::Labels { id, labels } => format!("{id} - {}", labels.as_str()),
-            Entry::Alignment(alignment) => format!(
-                "{} with {} rows",
-                alignment.query.id(),
-                alignment.rows.len()
-            ),
-            Entry::Structure(_) => "structure".into(),
-            Entry::Caveat(_) => "caveat".into(),
-        });
-    })?;
+    read(
+        Format::detect(&mut lines)?,
+        lines,
+        need,
+        false,
+        &mut |entry| {
+            shown.push(match entry {
+                Entry::Chain { chain, .. } => {
+                    format!(
+                        "{} {} {}",
+                        chain.id(),
+                        chain.seq(),
+                        chain.labels().map_or("-", Labels::as_str)
+                    )
+                }
+                Entry::Labels { id, labels } => format!("{id} - {}", labels.as_str()),
+                Entry::Alignment(alignment) => format!(
+                    "{} with {} rows",
+                    alignment.query.id(),
+                    alignment.rows.len()
+                ),
+                Entry::Structure(_) => "structure".into(),
+                Entry::Caveat(_) => "caveat".into(),
+                Entry::Unusable { id, .. } => format!("{id} unusable"),
+            });
+        },
+    )?;
     Ok(shown)
 }
 
@@ -60,9 +74,34 @@ fn fasta_shaped_files_are_told_apart() {
             ">a\nMKVLAAGWYDRN\nCCHHHHHHCEEC",
             &["a MKVLAAGWYDRN CCHHHHHHCEEC"],
         ),
-        ("f.fa", ">a\nMKVW\n>b\nM-VW", &["f with 1 rows"]),
+        ("f.fa", ">a\nMKVW\n>b\nM-VW", &["caveat", "f with 1 rows"]),
         ("f.a3m", ">101\nMKVW", &["f with 0 rows"]),
-        ("stdin", ">ss_pred\nCCCC\n>a\nMKVW", &["a with 0 rows"]),
+        (
+            "stdin",
+            ">ss_pred\nCCCC\n>a\nMKVW",
+            &["caveat", "a with 0 rows"],
+        ),
+        (
+            "f.fa",
+            ">a\nMKVW\n>b\nM-VWY",
+            &["a MKVW -", "caveat", "b MVWY -"],
+        ),
+        (
+            "f.fa",
+            ">a\nMKVW\n>a_consensus\nMKVW",
+            &["a MKVW -", "a_consensus MKVW -"],
+        ),
+        ("f.fa", ">tag\nGSSGLEHHHHHH", &["tag GSSGLEHHHHHH -"]),
+        (
+            "f.fa",
+            ">a\nMKVLAAGWYDRN\n>a\nCCHHHHHHCEEC",
+            &["a MKVLAAGWYDRN -", "a - CCHHHHHHCEEC"],
+        ),
+        (
+            "f.aln",
+            "CLUSTAL W\n\na MK- 2\nb MRG 3\n  *: \n\na W\nb W\n",
+            &["f with 1 rows"],
+        ),
     ] {
         assert_eq!(entries(name, text).unwrap(), expected, "{text}");
     }
@@ -107,11 +146,10 @@ fn rcsb_labels_survive_the_loss_of_trailing_blanks() {
 fn what_only_looks_like_protein_fasta_is_refused() {
     for (text, cause) in [
         ("#2,2\t1,1\n>101\t102\nMKVW", "complex"),
-        (&format!(">gene\n{}", "atgc".repeat(10)), "DNA or RNA"),
-        (
-            "MKVLAAGWYDRNMKVLAAGWYDRN\n>b\nMK",
-            "line 1: this sequence has no",
-        ),
+        ("@read\nACGT\n+\n>III", "FASTQ"),
+        ("hello world", "not a format"),
+        ("1UBIA\n2ABCB", "not a format"),
+        ("id,seq\na,MKVLAAGWYDRNMKVLAAGWYDRN", "not a format"),
     ] {
         assert!(
             entries("f", text).unwrap_err().to_string().contains(cause),

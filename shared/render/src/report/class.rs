@@ -1,6 +1,6 @@
 //! The pages of a class model's search and of a cross-validation.
 
-use gasvm::{Evolution, FEATURE_NAMES, FEATURES, Generation, Outline, Scores, Validation};
+use gasvm::{Evolution, FEATURE_NAMES, FEATURES, Generation, Scores, Training, Validation};
 
 use protein::Class;
 
@@ -9,8 +9,8 @@ use super::{card, page, tables, tile};
 use crate::svg::{FAINT, INK, Markup, RULE, document, put};
 
 /// `subject` names the table.
-pub fn search_report(outline: &Outline, subject: &str) -> String {
-    let (table, search, seed) = (&outline.table, &outline.search, outline.settings.seed);
+pub fn search_report(training: &Training, subject: &str) -> String {
+    let (table, search, seed) = (&training.table, &training.search, training.settings.seed);
     let note = format!(
         "{table}. Seed {seed}, {search}.<br>The best fitness is {:.2}%. It is optimistic: \
          <code>psrsm class cv</code> estimates the accuracy on new chains.",

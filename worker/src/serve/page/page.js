@@ -26,6 +26,12 @@ let pending = null;
 
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
+// Pasted text has no name for a message to give, and a file's name keeps its case.
+function sentence(message) {
+  const text = message.replace(/(^|^skipped |\n  )query[:,] /g, "$1");
+  return `${file && text.startsWith(file.name) ? text[0] : text[0].toUpperCase()}${text.slice(1)}.`;
+}
+
 function headers() {
   // A header cannot hold other characters, and neither can a token.
   const token = $("token").value.replace(/[^!-~]/g, "");
@@ -48,7 +54,7 @@ async function explain(response) {
   }
   const { error } = await response.json().catch(() => ({}));
   if (!error) return `Something between you and the server answered with error ${response.status}.`;
-  if (response.status === 400) return `That input cannot be used. ${error.replace(/^query[:,] (.)/, (_, c) => c.toUpperCase())}.`;
+  if (response.status === 400) return `That input cannot be used. ${sentence(error)}`;
   if (response.status === 413) return `That is too much for this server: ${error}.`;
   return `${error[0].toUpperCase()}${error.slice(1)}.`;
 }
@@ -65,6 +71,7 @@ async function predict() {
   const request = new AbortController();
   setBusy(request, "Predicting…");
   $("result").hidden = true;
+  $("warnings").hidden = true;
   $("error").textContent = "";
   let problem;
   try {
@@ -85,8 +92,7 @@ async function send(signal) {
     return "There is nothing to predict yet. Paste a file's text, choose a file, or try the example.";
   }
   const query = new URLSearchParams({ columns: columns(), name: file?.name ?? "query" });
-  // People paste a sequence without the line that makes it FASTA.
-  const body = file ?? $("text").value.replace(/^(?=[a-z\s*]+$)/i, ">query\n");
+  const body = file ?? $("text").value;
   const response = await fetch(`v1/predict?${query}`, { method: "POST", headers: headers(), body, signal });
   if (!response.ok) return explain(response);
   answer = await response.json();
@@ -95,9 +101,15 @@ async function send(signal) {
 }
 
 function show() {
-  const { chains, files } = answer;
+  const { chains, files, warnings, skipped } = answer;
   const residues = chains.reduce((sum, chain) => sum + chain.seq.length, 0);
-  $("status").textContent = `Predicted ${count(residues, "residue")} in ${count(chains.length, "chain")}.`;
+  const left = skipped ? `; skipped ${count(skipped, "record")}` : "";
+  $("status").textContent = `Predicted ${count(residues, "residue")} in ${count(chains.length, "chain")}${left}.`;
+  $("warnings").replaceChildren();
+  for (const warning of warnings) {
+    $("warnings").append(Object.assign(document.createElement("li"), { textContent: sentence(warning) }));
+  }
+  $("warnings").hidden = !warnings.length;
   $("chain").replaceChildren();
   for (const chain of chains) {
     $("chain").add(new Option(`${chain.id} (${chain.seq.length}${chain.class ? `, ${chain.class}` : ""})`));
@@ -116,8 +128,9 @@ function show() {
   }
   showChain();
   $("result").hidden = false;
-  $("result-title").focus();
-  $("result").scrollIntoView({ block: "nearest" });
+  $("result-title").focus({ preventScroll: true });
+  if (warnings.length) $("status").scrollIntoView({ block: "start" });
+  else $("result").scrollIntoView({ block: "nearest" });
 }
 
 function showChain() {
@@ -158,7 +171,7 @@ async function describeModel() {
   $("model").textContent = `Model ${checksum.slice(0, 12)}, trained on ${count(corpus.chains, "chain")}.`;
   $("hint").textContent = recipe.channels.source === "pssm"
     ? "A PSI-BLAST ASCII PSSM, an alignment, or corpus records. For this model a sequence alone is not enough."
-    : "Protein sequences, as FASTA.";
+    : "Protein sequences: FASTA, plain or numbered text, or whole GenPept and UniProt records.";
 }
 
 $("form").onsubmit = (event) => {

@@ -1,0 +1,115 @@
+//! A record's chains, from its text as people have it: numbered, in blocks, with gaps and stops,
+//! in three-letter code, or joined into a complex.
+
+pub mod nucleic;
+mod three_letter;
+pub(crate) mod words;
+
+use crate::fasta::record::Record;
+use crate::text::excerpt;
+use crate::{Chain, Error, Result};
+
+/// A number touches the residues that it counts only in a block at least this long. Elsewhere, as
+/// in `1UBI`, it is part of a name.
+pub(crate) const BLOCK: usize = 10;
+
+/// A record's chains with their ids, or for each the reason that it is none. What was changed on
+/// the way is added to `changes`.
+pub fn chains(record: &Record, changes: &mut Vec<String>) -> Vec<(String, Result<Chain>)> {
+    let letters = match letters(record, changes) {
+        Ok(letters) => letters,
+        Err(reason) => return vec![(record.id.clone(), Err(reason))],
+    };
+    // ColabFold joins a complex with `:`, and ProteinMPNN with `/`.
+    let parts = letters.split(|letter| b":/".contains(letter));
+    let parts: Vec<&[u8]> = parts.filter(|part| !part.is_empty()).collect();
+    if parts.len() < 2 {
+        let chain = chain(&record.id, &parts.concat(), &record.description, changes);
+        return vec![(record.id.clone(), chain)];
+    }
+    let (id, count) = (&record.id, parts.len());
+    changes.push(format!(
+        "read as a complex of {count} chains, {id}_1 to {id}_{count}, each on its own"
+    ));
+    let named = (1..).zip(parts).map(|(number, part)| {
+        let id = format!("{id}_{number}");
+        let chain = chain(&id, part, &record.description, changes);
+        (id, chain)
+    });
+    named.collect()
+}
+
+/// Dots are gaps, as in A2M, unless each stands alone in a row with no dash: those are stops.
+pub(crate) fn has_gaps(letters: &[u8]) -> bool {
+    letters.iter().any(|letter| b"-~".contains(letter))
+        || letters.starts_with(b".")
+        || letters.windows(2).any(|pair| pair == b"..")
+}
+
+/// The text without its layout.
+fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
+    record.check()?;
+    if let Some(letters) = three_letter::read(&record.text) {
+        changes.push("read as three-letter code".into());
+        return Ok(letters);
+    }
+    let fault = |line: &[u8], what| {
+        let line = excerpt(line.trim_ascii());
+        Err(Error::new(format!("\"{line}\" {what}")))
+    };
+    if three_letter::is_mixed(&record.text) {
+        return fault(&record.text, "mixes three-letter code with other text");
+    }
+    if let Some(line) = words::find(record) {
+        return fault(line, "is words, not residues");
+    }
+    let mut letters = Vec::with_capacity(record.text.len());
+    for word in record.lines().flat_map(crate::text::words) {
+        for run in word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+            let counts = |number: usize| (letters.len()..=letters.len() + 1).contains(&number);
+            if !run[0].is_ascii_digit() {
+                letters.extend(run);
+            } else if word.iter().any(u8::is_ascii_alphabetic)
+                && !(word.len() > BLOCK && crate::text::number(run).is_some_and(counts))
+            {
+                return fault(word, "has a digit that does not number the residues");
+            }
+        }
+    }
+    let is_known = |c: &char| c.is_ascii_alphabetic() || "*.-~:/".contains(*c);
+    if let Some(odd) = String::from_utf8_lossy(&letters)
+        .chars()
+        .find(|c| !is_known(c))
+    {
+        return Err(Error::new(format!("{odd:?} is not a residue")));
+    }
+    if words::has_stray_blanks(record) {
+        changes.push("read as one sequence, though blanks part it unevenly".into());
+    }
+    Ok(letters)
+}
+
+fn chain(id: &str, letters: &[u8], description: &str, changes: &mut Vec<String>) -> Result<Chain> {
+    let mut residues = letters.to_vec();
+    if has_gaps(letters) {
+        residues.retain(|letter| !b"-.~".contains(letter));
+        let gaps = letters.len() - residues.len();
+        changes.push(format!("{gaps} gap(s) removed"));
+    }
+    let is_stop = |letter: &u8| b"*.".contains(letter);
+    while residues.pop_if(|last| is_stop(last)).is_some() {}
+    if let Some(first) = residues.iter().position(is_stop) {
+        // PSI-BLAST too gives a stop a row.
+        let stops = residues.iter_mut().filter(|letter| is_stop(letter));
+        let (count, first) = (stops.map(|stop| *stop = b'X').count(), first + 1);
+        changes.push(format!(
+            "{count} stop mark(s) inside the sequence read as X, the first at residue {first}"
+        ));
+    }
+    residues.make_ascii_uppercase();
+    nucleic::check(&residues, description)?;
+    if nucleic::is_possible(&residues) {
+        changes.push("read as protein, though it could be DNA".into());
+    }
+    Chain::new(id, residues)
+}

@@ -1,0 +1,87 @@
+//! Tells words from residues, by their lengths, their case, and the O and U that proteins lack.
+
+use super::three_letter;
+use crate::fasta::record::Record;
+use crate::text::words;
+
+/// A run of this many letters is no word.
+pub(crate) const LONGEST_WORD: usize = 20;
+
+/// The record's first line of words, if it has one.
+pub(super) fn find(record: &Record) -> Option<&[u8]> {
+    let mut lines = record.lines().filter(|line| runs(line).next().is_some());
+    let first = lines.clone().next().filter(|line| is_word(line));
+    // The last line of a sequence in blocks may be too short to show it.
+    let in_blocks = is_in_blocks(&record.lines().collect::<Vec<_>>().join(&b' '));
+    first.or_else(|| lines.find(|line| is_rich_in_o(line) || (!in_blocks && is_phrase(line))))
+}
+
+/// Whether blanks or empty lines part the residues in a way that no program lays them out.
+pub(super) fn has_stray_blanks(record: &Record) -> bool {
+    let is_uneven = |line: &[u8]| runs(line).nth(1).is_some() && !is_even(line);
+    let lines = record.lines().map(<[u8]>::trim_ascii);
+    let paragraphs = Vec::from_iter(lines.clone());
+    let paragraphs = paragraphs.split(|line| line.is_empty());
+    let is_parted = paragraphs.filter(|lines| !lines.is_empty()).count() > 1;
+    lines.clone().any(is_uneven) || (is_parted && !record.is_laid_out())
+}
+
+/// One word that is capitalised, or in lower case with a letter that proteins lack.
+pub(crate) fn is_word(line: &[u8]) -> bool {
+    let [word] = runs(line).take(2).collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    let is_capitalised = word.len() > 3
+        && word[0].is_ascii_uppercase()
+        && word[1..].iter().all(u8::is_ascii_lowercase);
+    word.len() < LONGEST_WORD && (is_capitalised || word.iter().any(|l| b"jou".contains(l)))
+}
+
+/// Words, whether one or several.
+pub(crate) fn is_text(line: &[u8]) -> bool {
+    (is_rich_in_o(line) || is_phrase(line)) && three_letter::read(line).is_none()
+}
+
+/// Pyrrolysine is in a few proteins, once.
+fn is_rich_in_o(line: &[u8]) -> bool {
+    let count = line.iter().filter(|letter| b"Oo".contains(letter)).count();
+    count >= 2 && 10 * count >= runs(line).map(<[u8]>::len).sum()
+}
+
+fn is_phrase(line: &[u8]) -> bool {
+    let is_single = runs(line).nth(1).is_none() || words(line).nth(1).is_none();
+    if is_single || is_in_blocks(line) {
+        return false;
+    }
+    let has_lower = |run: &[u8]| run.iter().any(u8::is_ascii_lowercase);
+    let longest = runs(line).map(<[u8]>::len).max().unwrap_or(0);
+    match (runs(line).any(has_lower), runs(line).all(has_lower)) {
+        (true, false) => true,
+        (false, _) if !line.contains(&b'O') => longest < 10 && !is_even(line),
+        _ => longest < LONGEST_WORD,
+    }
+}
+
+/// Two or three words may be of one length by chance, but seldom of ten letters.
+pub(crate) fn is_in_blocks(line: &[u8]) -> bool {
+    let (count, width) = (runs(line).count(), runs(line).next().map_or(0, <[u8]>::len));
+    is_even(line) && (count >= 4 || (count >= 2 && width % 10 == 0))
+}
+
+/// Whether the runs are of one length, but for a shorter last one.
+fn is_even(line: &[u8]) -> bool {
+    let lengths: Vec<usize> = runs(line).map(<[u8]>::len).collect();
+    lengths.split_last().is_some_and(|(last, others)| {
+        (others.iter()).all(|length| *length == lengths[0] && length >= last)
+    })
+}
+
+/// What stands between the blanks and numbers of a line, less any closing stop mark.
+pub(crate) fn runs(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    line.split(|byte| byte.is_ascii_whitespace() || byte.is_ascii_digit())
+        .map(|run| run.strip_suffix(b"*").unwrap_or(run))
+        .filter(|run| {
+            run.iter()
+                .any(|byte| byte.is_ascii_alphabetic() || *byte == b'-')
+        })
+}
