@@ -1,6 +1,6 @@
 //! Squared distances between two tiles of samples.
 
-use super::layout::{Layout, Line, TILE};
+use super::layout::{Layout, Line, TILE, prefetch_next};
 use super::vector::Vector;
 
 /// A tile of distances. They pass through the first-level cache on their way to the exponential,
@@ -31,15 +31,17 @@ impl Distances {
     ) -> &[Line] {
         let size = self.layout.lines_per_tile();
         assert!(rows.len() == size && columns.len() == size);
+        // The width of `V` keeps this call out of the other instruction sets' loops.
+        #[cfg(target_arch = "x86_64")]
+        if V::LANES == 8 && self.layout.short_sums {
+            unsafe { super::short_sums::fill(rows, columns, prefetch, &mut self.lines[..count]) };
+            return &self.lines[..count];
+        }
         let groups = self.lines.as_chunks_mut::<COLUMNS>().0;
         for (group, lines) in groups[..count.div_ceil(COLUMNS)].iter_mut().enumerate() {
             unsafe {
-                let mut ahead = if prefetch { group } else { size };
-                while ahead < size {
-                    let next = rows.as_ptr().wrapping_add(size + ahead).cast::<u8>();
-                    V::prefetch(next);
-                    V::prefetch(next.wrapping_add(size_of::<Line>() / 2));
-                    ahead += TILE / COLUMNS;
+                if prefetch {
+                    prefetch_next::<V>(rows, group, TILE / COLUMNS);
                 }
                 let (layout, first) = (self.layout, group * COLUMNS);
                 // A round has few columns, so a last half group is worth its own loop.

@@ -153,7 +153,7 @@ impl Routine for Strip<'_> {
         let stride = self.values.len() / TILE;
         let mut distances = Distances::new(self.layout);
         let mut columns = self.tile.to_vec();
-        unsafe { self.layout.finish_tile::<V>(&mut columns, true) };
+        unsafe { self.layout.rows_to_columns::<V>(&mut columns) };
         for (tile, rows) in self
             .rows
             .chunks_exact(self.layout.lines_per_tile())

@@ -71,6 +71,11 @@ impl Isa {
             .ok_or_else(|| Error::UnavailableIsa(text.into()))
     }
 
+    /// Whether products of bytes are summed in 16 bits, for want of a dot-product instruction.
+    pub(crate) fn sums_in_shorts(self) -> bool {
+        self.0 == Name::Avx2
+    }
+
     /// Whether trading a multiplication for two additions is a gain here.
     pub(crate) fn favours_additions(self) -> bool {
         #[cfg(target_arch = "x86_64")]

@@ -20,7 +20,7 @@ pub(crate) struct Line(pub [u32; TILE]);
 
 /// Added to a column's bytes so that a sum of two is a signed byte.
 const MINUS_128: u32 = 0x8080_8080;
-/// Added to a column's bytes so that AVX2 can sum four products in 16 bits.
+/// Added to the signed side's bytes so that AVX2 can sum products in 16 bits.
 const MINUS_64: u32 = 0xC0C0_C0C0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,15 +29,29 @@ pub(crate) struct Layout {
     /// How many leading groups of three words use Winograd's pairing.
     pub triples: usize,
     pub real: bool,
+    /// For `short_sums.rs`: rows are the signed side, and a column has one more line.
+    pub short_sums: bool,
 }
 
 impl Layout {
     #[inline]
     pub fn lines_per_tile(self) -> usize {
-        self.words + 1
+        self.words + 1 + usize::from(self.short_sums)
     }
 
-    /// Fills in the terms of a tile of 7-bit samples and, for columns, biases its bytes.
+    /// Turns a finished tile of rows into one of columns.
+    #[inline(always)]
+    pub unsafe fn rows_to_columns<V: Vector>(self, tile: &mut [Line]) {
+        if self.short_sums {
+            for word in tile.iter_mut().flat_map(|line| &mut line.0) {
+                // Adds 64 to bytes in -64..64.
+                *word = (*word ^ MINUS_64) & !MINUS_128;
+            }
+        }
+        unsafe { self.finish_tile::<V>(tile, true) };
+    }
+
+    /// Fills in the terms of a tile of 7-bit samples and, on the signed side, biases its bytes.
     #[inline(always)]
     pub unsafe fn finish_tile<V: Vector>(self, tile: &mut [Line], as_columns: bool) {
         assert_eq!(tile.len(), self.lines_per_tile());
@@ -55,7 +69,7 @@ impl Layout {
                     let x = V::load(at(word));
                     norm = norm.add_dot(x, x);
                     let part = if word < 3 * self.triples { word % 3 } else { 2 };
-                    match (part, as_columns) {
+                    match (part, as_columns != self.short_sums) {
                         (0, false) => {
                             let partner = V::load(at(word + 1)).add_bytes(V::splat(MINUS_128));
                             own = own.add_dot(x, partner);
@@ -73,5 +87,35 @@ impl Layout {
                 norm.add_ints(own).add_ints(own).store(at(self.words));
             }
         }
+        if as_columns && self.short_sums {
+            tile[self.words + 1] = fitting_quads(&tile[..self.words]);
+        }
+    }
+}
+
+/// A bit for each of the first 32 groups of four words: whether its products fit 16 bits.
+#[inline(always)]
+fn fitting_quads(words: &[Line]) -> Line {
+    let pairs = |word: u32| (word & 0x00FF_00FF) + (word >> 8 & 0x00FF_00FF);
+    let mut fits = [0; TILE];
+    for (bit, quad) in (0..u32::BITS).zip(words.as_chunks::<4>().0) {
+        for (lane, fits) in fits.iter_mut().enumerate() {
+            let sums: u32 = quad.iter().map(|line| pairs(line.0[lane])).sum();
+            *fits |= u32::from((sums & 0xFFFF).max(sums >> 16) <= 512) << bit;
+        }
+    }
+    Line(fits)
+}
+
+/// Fetches every `step`th line of the tile after `tile`, from `line` on.
+#[inline(always)]
+pub(crate) unsafe fn prefetch_next<V: Vector>(tile: &[Line], mut line: usize, step: usize) {
+    while line < tile.len() {
+        let next = tile.as_ptr().wrapping_add(tile.len() + line).cast::<u8>();
+        unsafe {
+            V::prefetch(next);
+            V::prefetch(next.wrapping_add(size_of::<Line>() / 2));
+        }
+        line += step;
     }
 }

@@ -22,6 +22,8 @@ mod pack;
 mod peak;
 mod rows;
 mod scalar;
+#[cfg(target_arch = "x86_64")]
+mod short_sums;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -82,6 +84,7 @@ impl<'a> Kernel<'a> {
                 words,
                 triples,
                 real,
+                short_sums: isa.sums_in_shorts() && !real,
             },
             exp: Exp::new(gamma / unit),
         }

@@ -29,6 +29,11 @@ impl Routine for DotProducts {
 impl Isa {
     /// Multiplies bytes in registers for some rounds, and returns the number of products.
     pub fn multiply_bytes(self, rounds: usize) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if self.sums_in_shorts() {
+            // SAFETY: that is AVX2, and an `Isa` exists only if it was detected.
+            return unsafe { super::short_sums::multiply_bytes(rounds) };
+        }
         self.run(DotProducts(rounds))
     }
 }

@@ -62,6 +62,29 @@ fn check(rows: Rows, gamma: f64, random: &mut ChaCha8Rng) {
     }
 }
 
+/// AVX2 sums eight products in 16 bits where a sample's eight bytes add up to 512 at most.
+#[test]
+fn sums_at_the_limit_of_sixteen_bits_are_exact() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    // The last width has more groups of words than a sample has marks for.
+    for width in [16, 44, 560] {
+        let mut values = Vec::new();
+        for level in [0, 127, 63, 64] {
+            values.extend(vec![level; width]);
+        }
+        for raised in 0..width.min(44) {
+            values.extend((0..width).map(|feature| 64 + u8::from(feature == raised)));
+        }
+        for _ in 0..20 {
+            values.extend((0..width).map(|_| [0, 20, 127][random.random_range(0..3)]));
+        }
+        let starts: Vec<usize> = (0..values.len()).step_by(width).collect();
+        let offsets: Vec<usize> = (0..width).collect();
+        let rows = Rows::new(&values, &starts, &offsets).unwrap();
+        check(rows, 2.0 / width as f64, &mut random);
+    }
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 48,

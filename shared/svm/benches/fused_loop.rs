@@ -10,7 +10,15 @@ fn main() -> Result<(), rayon::ThreadPoolBuildError> {
         .num_threads(1)
         .build_global()?;
     let period = Duration::from_secs(1);
-    println!("G kernel values a second, {TIMED_WIDTH} features\n");
+    let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    // A virtual machine's model name may be as vague as "AMD EPYC".
+    let keys = ["cpu family", "model", "CPU implementer", "CPU part"];
+    for line in cpuinfo.lines().take_while(|line| !line.is_empty()) {
+        if keys.iter().any(|key| line.starts_with(key)) {
+            println!("{}", line.replace('\t', ""));
+        }
+    }
+    println!("\nG kernel values a second, {TIMED_WIDTH} features\n");
     println!(
         "| Instruction set | Rows x columns | Fused loop | Peak | Share |\n|---|---|---|---|---|"
     );

@@ -7,6 +7,8 @@ use simd::{Kernel, Precision};
 
 /// Features in the rows that are timed, as in the paper's subspaces.
 pub const TIMED_WIDTH: usize = 160;
+/// Quantiles of the values in protein profiles. AVX2 is a few percent slower on larger values.
+const PROFILE: [u8; 16] = [0, 1, 2, 2, 6, 6, 15, 15, 34, 34, 34, 64, 93, 93, 112, 126];
 
 /// The best rate of `work`, which returns how much it did, over at least `period`.
 fn best_rate(period: Duration, mut work: impl FnMut() -> usize) -> f64 {
@@ -25,8 +27,8 @@ fn best_rate(period: Duration, mut work: impl FnMut() -> usize) -> f64 {
 /// the calling thread alone.
 pub fn fused_loop_rate(isa: Isa, rows: usize, columns: usize, period: Duration) -> f64 {
     let count = rows.max(columns).max(TIMED_WIDTH);
-    let values: Vec<u8> = (0..count + TIMED_WIDTH)
-        .map(|at| (at * at % 127) as u8)
+    let values: Vec<u8> = (0..(count + TIMED_WIDTH) as u64)
+        .map(|at| PROFILE[((at * at).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 60) as usize])
         .collect();
     let counting: Vec<usize> = (0..count).collect();
     let view = Rows::new(&values, &counting, &counting[..TIMED_WIDTH]).expect("rows fit the table");
