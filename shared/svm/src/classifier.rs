@@ -85,6 +85,20 @@ impl Classifier {
         supports.into_iter().filter(|&supports| supports).count()
     }
 
+    /// The same classifier over a table of `samples` rows, where `new_row` says where each support
+    /// vector went. Decisions keep their bits if each class's support vectors keep their order.
+    pub fn renumbered(&self, samples: usize, new_row: impl Fn(usize) -> usize) -> Self {
+        let mut renumbered = self.clone();
+        renumbered.samples = samples;
+        for pair in &mut renumbered.pairs {
+            let moved = |(row, value)| (new_row(row) as u32, value);
+            let mut supports: Vec<_> = pair.coefficients().map(moved).collect();
+            supports.sort_by_key(|&(row, _)| row);
+            (pair.rows, pair.coefficients) = supports.into_iter().unzip();
+        }
+        renumbered
+    }
+
     /// The kernel over `training`, which must be the rows that this was trained on.
     pub(crate) fn kernel<'a>(&self, training: &Rows<'a>) -> Result<Kernel<'a>, Error> {
         require!(

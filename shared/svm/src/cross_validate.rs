@@ -5,7 +5,7 @@ use crate::error::require;
 use crate::solver::{Folds, LANES, Problem};
 use crate::train::check_labels;
 use crate::{Error, Params, Rows, precision, vote};
-use simd::{Isa, Kernel, Precision};
+use simd::Isa;
 
 /// Each row's class according to a classifier that is trained on the rows of all other folds.
 ///
@@ -33,8 +33,7 @@ pub(crate) fn cross_validate_on(
     params.check()?;
     check_labels(rows, labels, classes)?;
     check_folds(labels, classes, folds)?;
-    let mut kernel = Kernel::new(isa, *rows, params.gamma, Precision::Single);
-    kernel.precision = precision::needed(&kernel, rows.len(), params)?;
+    let kernel = precision::kernel(isa, rows, params)?;
 
     let pairs: Vec<_> = class_pairs(classes).collect();
     let mut decisions = vec![0.0; rows.len() * pairs.len()];

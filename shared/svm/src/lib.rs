@@ -11,6 +11,7 @@ mod decide;
 mod error;
 mod estimate;
 mod libsvm;
+mod params;
 mod precision;
 mod solver;
 pub mod speed;
@@ -23,8 +24,9 @@ pub use cross_validate::cross_validate;
 pub use error::Error;
 pub use estimate::{Estimate, estimate, work_per_second};
 pub use libsvm::write_libsvm_rows;
+pub use params::Params;
 pub use simd::{Isa, Rows};
-pub use train::{Params, train};
+pub use train::train;
 
 /// Rises whenever the same input would train to other bytes, so stored results can be told apart.
 pub const VERSION: u32 = 1;

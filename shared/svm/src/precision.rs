@@ -3,7 +3,7 @@
 use crate::error::require;
 use crate::solver::STOP_SHARE;
 use crate::{Error, Params};
-use simd::{Kernel, Precision, TILE};
+use simd::{Isa, Kernel, Precision, Rows, TILE};
 
 /// The largest error in a sum of terms near 1, per root of their number.
 const SINGLE_NOISE: f64 = 5e-7;
@@ -12,7 +12,9 @@ const DOUBLE_NOISE: f64 = 1e-14;
 /// A decision value sums terms as large as C that mostly cancel, so their rounding errors, not
 /// their sum, can decide the gap. Single precision is used only where those errors stay below
 /// the room that the solver leaves under the tolerance.
-pub(crate) fn needed(kernel: &Kernel, rows: usize, params: &Params) -> Result<Precision, Error> {
+pub(crate) fn kernel<'a>(isa: Isa, rows: &Rows<'a>, params: &Params) -> Result<Kernel<'a>, Error> {
+    let mut kernel = Kernel::new(isa, *rows, params.gamma, Precision::Single);
+    let rows = rows.len();
     let count = rows.min(TILE);
     let spread: Vec<u32> = (0..count).map(|at| (at * rows / count) as u32).collect();
     let mut values = Vec::new();
@@ -30,9 +32,8 @@ pub(crate) fn needed(kernel: &Kernel, rows: usize, params: &Params) -> Result<Pr
         params.c,
         params.tolerance
     );
-    Ok(if SINGLE_NOISE * terms <= room {
-        Precision::Single
-    } else {
-        Precision::Double
-    })
+    if SINGLE_NOISE * terms > room {
+        kernel.precision = Precision::Double;
+    }
+    Ok(kernel)
 }

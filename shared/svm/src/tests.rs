@@ -257,6 +257,27 @@ fn a_query_does_not_depend_on_its_neighbours() {
 }
 
 #[test]
+fn support_vectors_alone_and_grouped_by_class_decide_alike() {
+    let data = Data::new(1500, 12, 4, 9);
+    let classifier = data.train(params(1.0, 1.0)).unwrap();
+    let supports = classifier.pairs().iter().flat_map(Pair::coefficients);
+    let mut kept: Vec<usize> = supports.map(|(row, _)| row).collect();
+    kept.sort_by_key(|&row| (data.labels[row], row));
+    kept.dedup();
+    assert!(kept.len() < data.labels.len() && !kept.is_sorted());
+
+    let new_row = |row| kept.iter().position(|&kept| kept == row).unwrap();
+    let bytes = classifier.renumbered(kept.len(), new_row).to_bytes();
+    let small = Classifier::from_bytes(&bytes).unwrap();
+    let starts: Vec<usize> = kept.iter().map(|&row| data.starts[row]).collect();
+    let table = Rows::new(&data.values, &starts, &data.offsets).unwrap();
+    assert_eq!(
+        small.decide(&table, &data.rows()).unwrap(),
+        classifier.decide(&data.rows(), &data.rows()).unwrap()
+    );
+}
+
+#[test]
 fn a_classifier_of_other_rows_fails_the_spot_check() {
     let data = Data::new(400, 12, 3, 5);
     let classifier = data.train(params(1.0, 1.0)).unwrap();

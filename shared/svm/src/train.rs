@@ -6,37 +6,11 @@ use crate::classifier::class_pairs;
 use crate::error::require;
 use crate::estimate::expected_kernel_values;
 use crate::solver::{Problem, Solver, take_turns};
-use crate::{Classifier, Error, Rows, precision};
+use crate::{Classifier, Error, Params, Rows, precision};
 use base::Monitor;
-use simd::{Isa, Kernel, Precision};
+use simd::Isa;
 
 pub(crate) const MAX_CLASSES: usize = 32;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Params {
-    pub c: f64,
-    /// The kernel is `exp(-gamma * |x - z|^2)`, with 7-bit values read as fractions of 127.
-    pub gamma: f64,
-    /// The largest gap, over all rows, that counts as solved.
-    pub tolerance: f64,
-}
-
-impl Params {
-    pub fn check(&self) -> Result<(), Error> {
-        for (name, value, low, high) in [
-            ("C", self.c, 1e-9, 1e9),
-            ("gamma", self.gamma, 1e-12, 1e9),
-            ("the tolerance", self.tolerance, 1e-8, 1.0),
-        ] {
-            require!(
-                (low..=high).contains(&value),
-                Input,
-                "{name} is {value}; it must be between {low:e} and {high:e}"
-            );
-        }
-        Ok(())
-    }
-}
 
 /// Trains a classifier. Labels count from 0, and every class must occur.
 pub fn train(
@@ -59,8 +33,7 @@ pub(crate) fn train_on(
 ) -> Result<Classifier, Error> {
     params.check()?;
     let counts = check_labels(rows, labels, classes)?;
-    let mut kernel = Kernel::new(isa, *rows, params.gamma, Precision::Single);
-    kernel.precision = precision::needed(&kernel, rows.len(), params)?;
+    let kernel = precision::kernel(isa, rows, params)?;
 
     let all_expected: f64 = class_pairs(classes)
         .map(|pair| expected_work(&counts, pair))

@@ -7,9 +7,11 @@
 use std::array::from_fn;
 
 use super::block::{Block, MAX_BLOCK, Stop};
+use super::key;
 use super::select::Gap;
-use super::{MAX_PASSES, MAX_STEPS, Problem, STOP_SHARE, Solver, key};
-use crate::{Error, Params};
+use super::state::{Problem, Solver};
+use super::stopping::{BLOCK_STEPS, Stopping};
+use crate::Error;
 use simd::{Kernel, RowPanel, TILE};
 
 /// Folds that are solved in step, a lane each.
@@ -43,7 +45,6 @@ impl Row {
 
 pub(crate) struct Folds<'a> {
     kernel: &'a Kernel<'a>,
-    params: Params,
     rows: Vec<Row>,
     coefficients: Vec<Lanes>,
     residuals: Vec<Lanes>,
@@ -57,8 +58,8 @@ pub(crate) struct Folds<'a> {
 impl<'a> Folds<'a> {
     /// `lanes` gives the lane that holds out each sample. Every lane must keep both classes.
     pub fn solve(mut problem: Problem<'a>, lanes: &[u8]) -> Result<Self, Error> {
-        let params = problem.params;
-        problem.params.tolerance = params.tolerance.max(ROUGH);
+        let stopping = Stopping::new(problem.params.tolerance, problem.samples.len(), LANES);
+        problem.params.tolerance = problem.params.tolerance.max(ROUGH);
         let mut rough = Solver::new(problem);
         rough.advance(f64::INFINITY)?;
 
@@ -77,7 +78,6 @@ impl<'a> Folds<'a> {
         }
         let mut folds = Self {
             kernel: rough.problem.kernel,
-            params,
             rows,
             coefficients: applied.clone(),
             residuals,
@@ -85,7 +85,7 @@ impl<'a> Folds<'a> {
             biases: [rough.centre; LANES],
             free: rough.freedoms.iter().filter(|row| row.is_free()).count(),
         };
-        folds.converge()?;
+        folds.converge(stopping)?;
         Ok(folds)
     }
 
@@ -105,9 +105,7 @@ impl<'a> Folds<'a> {
         decisions
     }
 
-    fn converge(&mut self) -> Result<(), Error> {
-        let tolerance = self.params.tolerance;
-        let target = STOP_SHARE * tolerance;
+    fn converge(&mut self, mut stopping: Stopping) -> Result<(), Error> {
         let panel = self.kernel.pack(&self.samples(0..self.rows.len()));
         let mut matrix = Vec::new();
 
@@ -115,10 +113,9 @@ impl<'a> Folds<'a> {
         let mut residuals: Vec<Lanes> = block.iter().map(|&row| self.residuals[row]).collect();
         let block_panel = self.kernel.pack(&self.samples(block.iter().copied()));
         self.accumulate(&block_panel, self.changes(), &mut residuals);
-        let mut stops = [Some(FIRST_GAP.max(0.7 * target)); LANES];
-        let (mut passes, mut steps) = (0.0, 0);
+        let mut stops = [Some(FIRST_GAP.max(stopping.block_gap())); LANES];
         loop {
-            steps += self.solve_block(&block, &residuals, stops, &mut matrix);
+            stopping.steps += self.solve_block(&block, &residuals, stops, &mut matrix);
             let mut all = std::mem::take(&mut self.residuals);
             self.accumulate(&panel, self.changes(), &mut all);
             self.residuals = all;
@@ -129,14 +126,14 @@ impl<'a> Folds<'a> {
                 || self.survey(),
             );
             let gap = gaps.map(Gap::width).into_iter().fold(0.0, f64::max);
-            passes += block.len() as f64 / self.rows.len() as f64;
-            if gap <= target {
+            stopping.count_moves(block.len());
+            if stopping.is_solved(gap) {
                 return Ok(());
-            } else if passes > MAX_PASSES || steps > LANES * MAX_STEPS * self.rows.len().max(500) {
-                return Err(Error::NotConverged { gap, tolerance });
             }
-            stops = gaps.map(|gap| (gap.width() > target).then_some(0.7 * target));
-            block = self.next_block(gaps.map(|gap| (gap.width() > target).then_some(gap)));
+            stopping.check(gap, false)?;
+            let open = gaps.map(|gap| (!stopping.is_solved(gap.width())).then_some(gap));
+            stops = open.map(|gap| gap.and(Some(stopping.block_gap())));
+            block = self.next_block(open);
             residuals = block.iter().map(|&row| self.residuals[row]).collect();
         }
     }
@@ -228,7 +225,7 @@ impl<'a> Folds<'a> {
                 )
             });
             let mut solver = Block::new(matrix, stride, rows);
-            let (moved, steps) = (block.len(), 100 * block.len());
+            let (moved, steps) = (block.len(), BLOCK_STEPS * block.len());
             taken += self.kernel.isa.vectorise(
                 #[inline(always)]
                 || solver.solve(Stop { gap, moved, steps }),
@@ -240,7 +237,7 @@ impl<'a> Folds<'a> {
         taken
     }
 
-    /// Finds each lane's gap, and sets its bias by LIBSVM's rule.
+    /// Finds each lane's gap, and sets its bias.
     #[inline(always)]
     fn survey(&mut self) -> [Gap; LANES] {
         let (mut tops, mut bottoms) = ([f64::NEG_INFINITY; LANES], [f64::INFINITY; LANES]);
@@ -269,10 +266,7 @@ impl<'a> Folds<'a> {
             top: tops[lane],
             bottom: bottoms[lane],
         });
-        self.biases = from_fn(|lane| match counts[lane] {
-            0.0 => gaps[lane].middle(),
-            count => sums[lane] / count,
-        });
+        self.biases = from_fn(|lane| gaps[lane].bias(sums[lane], counts[lane]));
         self.free = counts.into_iter().fold(0.0, f64::max) as usize;
         gaps
     }

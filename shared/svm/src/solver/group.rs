@@ -1,9 +1,19 @@
+use super::dual::Moment;
+
 /// Rows of the problem and their residuals: the sign of the class, minus the decision value
 /// without its bias. LIBSVM calls this `-y * gradient`.
 #[derive(Default)]
 pub(super) struct Group {
     pub rows: Vec<u32>,
     pub residuals: Vec<f64>,
+}
+
+/// Rows that were set aside, with their residuals as they were then.
+pub(super) struct Shelf {
+    pub group: Group,
+    pub since: Moment,
+    /// The solver's work at that moment.
+    pub work: f64,
 }
 
 impl Group {

@@ -2,6 +2,7 @@
 //! time that a solution takes, not the gap that it reaches.
 
 use super::block::{MAX_BLOCK, Stop};
+use super::stopping::BLOCK_STEPS;
 
 /// This few active rows are simply solved as one block.
 const WHOLE: usize = 512;
@@ -39,7 +40,7 @@ impl Pace {
         let block = (moved + spare).next_multiple_of(32).min(MAX_BLOCK);
         if active <= block.max(WHOLE) {
             // Each end of the gap gets half of the block.
-            let (block, steps) = (2 * active, 100 * active);
+            let (block, steps) = (2 * active, BLOCK_STEPS * active);
             return Self {
                 block,
                 kept: 0,
@@ -70,9 +71,9 @@ impl Pace {
 
     /// When to stop choosing rows to move, and when to stop settling those among themselves,
     /// which costs no further column.
-    pub fn stops(&self, gap: f64, target: f64) -> [Stop; 2] {
+    pub fn stops(&self, gap: f64, least: f64) -> [Stop; 2] {
         [0.4, 0.25].map(|share| Stop {
-            gap: (self.overshoot(share * gap) / self.level).max(0.7 * target),
+            gap: (self.overshoot(share * gap) / self.level).max(least),
             moved: self.moved,
             steps: self.steps,
         })

@@ -1,9 +1,9 @@
 //! One round: solve a block of violators, then update the residuals of all active rows.
 
-use super::Solver;
 use super::block::Block;
 use super::pace::Pace;
 use super::select::Violators;
+use super::state::Solver;
 use crate::Error;
 
 impl Solver<'_> {
@@ -69,8 +69,8 @@ impl Solver<'_> {
             (residual, self.dual.coefficient(row), self.dual.bounds(row))
         });
         let mut block = Block::new(&self.matrix, stride, rows);
-        let [choose, settle] = pace.stops(gap, self.target());
-        self.steps += kernel.isa.vectorise(
+        let [choose, settle] = pace.stops(gap, self.stopping.block_gap());
+        self.stopping.steps += kernel.isa.vectorise(
             #[inline(always)]
             || {
                 let steps = block.solve(choose);

@@ -20,6 +20,15 @@ impl Gap {
     pub fn middle(self) -> f64 {
         0.5 * (self.top + self.bottom)
     }
+
+    /// LIBSVM's rule, given the sum and the number of the free rows' residuals.
+    pub fn bias(self, sum: f64, free: f64) -> f64 {
+        if free > 0.0 {
+            sum / free
+        } else {
+            self.middle()
+        }
+    }
 }
 
 /// The best rows to raise and to lower.

@@ -1,20 +1,13 @@
 //! Rows that seem settled go on a shelf, where their residuals grow stale. When a shelf comes
 //! back it receives only the net changes since, however often a coefficient moved meanwhile.
 
-use super::Solver;
-use super::dual::{Freedom, Moment};
-use super::group::Group;
+use super::dual::Freedom;
+use super::group::Shelf;
+use super::state::Solver;
 use crate::Error;
 
 /// Shelved rows are packed this many at a time, which bounds memory and the wait for a cancel.
 const PIECE: usize = 8192;
-
-pub(super) struct Shelf {
-    group: Group,
-    since: Moment,
-    /// The solver's work at that moment.
-    work: f64,
-}
 
 impl Solver<'_> {
     /// Sets aside the rows that are pressed against a bound, if there are enough to be worth

@@ -2,7 +2,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::Solver;
+use super::state::Solver;
 use crate::{Error, Pair};
 
 /// Runs solvers, each with its expected work, in turns: the one with the most left goes next.
@@ -17,14 +17,14 @@ pub(crate) fn take_turns(solvers: Vec<(Solver, f64)>) -> Result<Vec<Pair>, Error
     let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
     let next = || {
         let mut waiting = waiting();
-        let left = |(solver, expected): &(Solver, f64)| expected - solver.work();
+        let left = |(solver, expected): &(Solver, f64)| expected - solver.work;
         waiting.sort_by(|a, b| left(a).total_cmp(&left(b)));
         waiting.pop()
     };
     let solve_some = |_| {
         let mut solved = Vec::new();
         while let Some((mut solver, expected)) = next() {
-            match solver.advance(solver.work() + (expected / TURNS).max(SHORTEST_TURN))? {
+            match solver.advance(solver.work + (expected / TURNS).max(SHORTEST_TURN))? {
                 Some(pair) => solved.push(pair),
                 None => waiting().push((solver, expected)),
             }
