@@ -15,8 +15,18 @@ arm() {
     cargo "$1" --locked --quiet --target "$target" --target-dir target/arm "${@:2}"
 }
 
-arm test -p psrsm-simd --lib
-arm test -p psrsm-svm --lib -- the_bytes_are_pinned
+# cargo succeeds when a filter matches nothing.
+arm_tests() {
+  local report
+  report=$(arm test -p "$1" --lib -- "${@:2}" | tee >(cat >&2))
+  grep -q '^test result: ok\. [1-9]' <<<"$report" || {
+    echo "no test ran: $*" >&2
+    return 1
+  }
+}
+
+arm_tests psrsm-simd
+arm_tests psrsm-svm the_bytes_are_pinned
 
 if [ "${1:-}" = --model ]; then
   out=$(mktemp -d)
