@@ -1,21 +1,19 @@
-//! From a stream of chains to their bins, and from those to tables.
+//! From a stream of chains to their bins.
 
 use std::ops::Range;
 
 use base::Digest;
-use bytes::Bytes;
 use protein::Chain;
 
 use crate::bins::{self, Census};
-use crate::table::{Entry, labels, mark_of};
-use crate::{
-    Bin, CorpusSummary, Error, Merge, Outline, Recipe, STATES, Table, TrainingChain, subspace,
-};
+use crate::table::mark_of;
+use crate::target::UNLABELLED;
+use crate::{CorpusSummary, Error, Merge, Recipe, Target, TrainingChain};
 
 /// Stands for the channels of a chain that waits for a projection.
 pub type NoChannels = [u8; 0];
 
-/// Collects chains with their channels `C`. It keeps two bytes a residue besides those, so the
+/// Collects chains with their channels `C`. It keeps a few bytes a residue besides those, so the
 /// caller can drop each chain once added.
 pub struct Binner<C> {
     recipe: Recipe,
@@ -31,28 +29,33 @@ pub struct Binned<C> {
     pub corpus: CorpusSummary,
     /// Bins of the recipe that could not stand alone, for the run to tell its user.
     pub merges: Vec<Merge>,
-    seed: u64,
+    pub(crate) seed: u64,
     /// The recipe's bins that each covers, and its chains.
-    bins: Vec<(Range<usize>, Vec<Collected<C>>)>,
+    pub(crate) bins: Vec<(Range<usize>, Vec<Collected<C>>)>,
 }
 
-/// All of a model but what tasks compute.
-#[derive(Clone)]
-pub struct Tables {
-    pub outline: Outline,
-    /// In the order of the outline's bins.
-    pub tables: Vec<Table>,
-    /// Sorted by id.
-    pub chains: Vec<TrainingChain>,
-}
-
-struct Collected<C> {
-    chain: TrainingChain,
+pub(crate) struct Collected<C> {
+    pub chain: TrainingChain,
     /// Hashes of the sequence and of the content. Sorted by them, a bin's table depends on neither
     /// the corpus's order nor its ids, and chains of one sequence lie together.
     order: (Digest, Digest),
     census: Census,
-    entry: Entry<C>,
+    pub values: C,
+    /// Those of each of the recipe's targets, end to end.
+    labels: Vec<u8>,
+    /// For the second stage.
+    pub withheld: bool,
+}
+
+impl<C> Collected<C> {
+    pub fn labels(&self, recipe: &Recipe, target: Target) -> &[u8] {
+        let mut all = recipe
+            .all_targets()
+            .zip(self.labels.chunks(self.chain.seq.len()));
+        all.find(|(own, _)| *own == target)
+            .expect("it is the recipe's")
+            .1
+    }
 }
 
 impl<C: AsRef<[u8]>> Binner<C> {
@@ -67,15 +70,19 @@ impl<C: AsRef<[u8]>> Binner<C> {
     }
 
     pub fn add(&mut self, chain: &Chain, values: C) -> protein::Result<()> {
-        let (sequence, labels) = (chain.seq().as_bytes(), labels(chain)?);
+        let (sequence, census) = (chain.seq().as_bytes(), chain.require_labels()?.counts());
+        let labels = Vec::from_iter(
+            self.recipe
+                .all_targets()
+                .flat_map(|target| target.labels(chain)),
+        );
         let marks = Vec::from_iter(labels.iter().copied().map(mark_of));
         let content = Digest::of_parts([sequence, &marks, values.as_ref()]);
         let digest = Digest::of_parts([chain.id().as_bytes(), &content.0]);
         self.digests.push(digest);
         self.residues += chain.len();
 
-        let census = chain.require_labels()?.counts();
-        if census != [0; STATES] {
+        if census != [0; 3] {
             self.parts[self.recipe.part_of(sequence, self.seed)].push(Collected {
                 chain: TrainingChain {
                     id: chain.id().into(),
@@ -83,11 +90,9 @@ impl<C: AsRef<[u8]>> Binner<C> {
                 },
                 order: (Digest::of(sequence), content),
                 census,
-                entry: Entry {
-                    values,
-                    labels,
-                    withheld: false,
-                },
+                values,
+                labels,
+                withheld: false,
             });
         }
         Ok(())
@@ -139,62 +144,38 @@ impl<C> Binned<C> {
         self.chains().map(|collected| collected.chain.seq.as_str())
     }
 
-    /// The sequences and labels that members will train on, and so a projection may.
+    /// Those of the recipe's that the chains can teach.
+    pub fn targets(&self) -> Vec<Target> {
+        (self
+            .recipe
+            .all_targets()
+            .filter(|&target| self.teach(self.chains(), target)))
+        .collect()
+    }
+
+    /// Whether members would see two of the target's classes.
+    pub(crate) fn teach<'a>(
+        &'a self,
+        chains: impl IntoIterator<Item = &'a Collected<C>>,
+        target: Target,
+    ) -> bool {
+        let trained = chains.into_iter().filter(|chain| !chain.withheld);
+        let labels = trained.flat_map(|chain| chain.labels(&self.recipe, target));
+        let mut labels = labels.filter(|&&label| label != UNLABELLED);
+        labels
+            .next()
+            .is_some_and(|first| labels.any(|label| label != first))
+    }
+
+    /// The sequences that members may train on, and so a projection too, each with the labels of
+    /// all the recipe's targets, end to end.
     pub fn trained(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        let trained = self.chains().filter(|chain| !chain.entry.withheld);
-        trained.map(|c| (c.chain.seq.as_str(), &c.entry.labels[..]))
+        let trained = self.chains().filter(|chain| !chain.withheld);
+        trained.map(|c| (c.chain.seq.as_str(), &c.labels[..]))
     }
 
-    fn chains(&self) -> impl Iterator<Item = &Collected<C>> {
+    pub(crate) fn chains(&self) -> impl Iterator<Item = &Collected<C>> {
         self.bins.iter().flat_map(|(_, chains)| chains)
-    }
-
-    fn tabulate(&self, channels: impl Fn(&Collected<C>) -> Bytes) -> Result<Tables, Error> {
-        let (recipe, mut bins, mut tables) = (&self.recipe, Vec::new(), Vec::new());
-        for (parts, chains) in &self.bins {
-            let entries = chains.iter().map(|chain| Entry {
-                values: channels(chain),
-                labels: chain.entry.labels.clone(),
-                withheld: chain.entry.withheld,
-            });
-            let table = Table::new(recipe.channels.count(), recipe.window, entries.collect())?;
-            let trained = chains.iter().filter(|chain| !chain.entry.withheld);
-            bins.push(Bin {
-                name: recipe.name_of(parts),
-                parts: parts.clone(),
-                chains: chains.len(),
-                samples: trained.flat_map(|chain| chain.census).sum(),
-                table: table.digest(),
-            });
-            tables.push(table);
-        }
-        let mut chains = Vec::from_iter(self.chains().map(|collected| collected.chain.clone()));
-        chains.sort_by(|a, b| (&a.id, &a.seq).cmp(&(&b.id, &b.seq)));
-        let outline = Outline {
-            corpus: self.corpus.clone(),
-            subspaces: subspace::draw(recipe, self.seed),
-            seed: self.seed,
-            recipe: recipe.clone(),
-            bins,
-        };
-        Ok(Tables {
-            outline,
-            tables,
-            chains,
-        })
-    }
-}
-
-impl Binned<Bytes> {
-    pub fn tables(&self) -> Result<Tables, Error> {
-        self.tabulate(|chain| chain.entry.values.clone())
-    }
-}
-
-impl Binned<NoChannels> {
-    /// `channels` gives a sequence's: length x channels.
-    pub fn tables_with(&self, channels: impl Fn(&str) -> Bytes) -> Result<Tables, Error> {
-        self.tabulate(|collected| channels(&collected.chain.seq))
     }
 }
 
@@ -215,7 +196,7 @@ fn withhold<C>(chains: &mut [Collected<C>], mut budget: usize) {
         let rest = std::array::from_fn(|state| left[state] - taken[state]);
         if samples(twins) <= budget && bins::lacks(&rest).is_none() {
             (left, budget) = (rest, budget - samples(twins));
-            (twins.iter_mut()).for_each(|chain| chain.entry.withheld = true);
+            (twins.iter_mut()).for_each(|chain| chain.withheld = true);
         }
     }
 }

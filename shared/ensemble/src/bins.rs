@@ -7,7 +7,7 @@ use std::{fmt, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Partition, Random, Recipe, STATES};
+use crate::{Digest, Error, Partition, Random, Recipe};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bin {
@@ -55,7 +55,7 @@ impl Recipe {
 }
 
 /// Labelled residues of each state.
-pub(crate) type Census = [usize; STATES];
+pub(crate) type Census = [usize; 3];
 
 pub(crate) fn lacks(census: &Census) -> Option<&'static str> {
     match census {

@@ -57,6 +57,13 @@ impl Encoder {
         }
     }
 
+    pub fn projection(&self) -> Option<&Projection> {
+        match self {
+            Self::Esm(model) => Some(&model.projection),
+            Self::Pssm(_) | Self::Known(_) => None,
+        }
+    }
+
     /// Says, at no cost, whether the chain has what `encode` needs.
     pub fn check(&self, chain: &Chain) -> protein::Result<()> {
         match self {

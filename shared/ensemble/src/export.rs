@@ -5,10 +5,7 @@ use std::io::Write;
 use protein::Chain;
 use serde_json::json;
 
-use crate::{
-    Error, Member, Model, Table,
-    table::{Entry, labels},
-};
+use crate::{Error, Member, Model, Table, Target, table::Entry};
 
 pub struct Export<'a> {
     model: &'a Model,
@@ -23,7 +20,7 @@ impl Model {
         let Some(summary) = self.members().into_iter().nth(index) else {
             return Ok(None);
         };
-        let ensemble = self.ensemble(summary.bin)?;
+        let ensemble = self.targets[0].ensemble(&self.file, summary.bin)?;
         Ok(Some(Export {
             model: self,
             table: &ensemble.table,
@@ -62,7 +59,9 @@ impl Export<'_> {
         let entries = chains.iter().zip(values).map(|(chain, values)| {
             Ok::<_, Error>(Entry {
                 values: values.into(),
-                labels: labels(chain)?,
+                labels: chain
+                    .require_labels()
+                    .map(|_| Target::Three.labels(chain))?,
                 withheld: false,
             })
         });

@@ -4,7 +4,7 @@
 //! ```text
 //! Recipe::load(name or file)?.with(&overrides)?
 //! Binner::new(recipe, seed), .add(..)? for each chain, .finish()?
-//! binned.tables()?                         an Outline, and a Table for each bin
+//! binned.tables()?                         an Outline for each Target, and a Table for each bin
 //! outline.tasks()                          one MemberTask per (bin, subspace)
 //! task.train(&table, &monitor)?            a Member; task.check(&table, bytes)? vets one
 //! Assembly { .. }.write(..)?               the model file
@@ -14,6 +14,7 @@
 mod binning;
 mod bins;
 mod channels;
+mod ensemble;
 mod error;
 mod export;
 mod language;
@@ -21,14 +22,17 @@ mod model;
 mod outline;
 mod predict;
 mod recipe;
+mod segments;
 pub mod stage;
 mod subspace;
 mod table;
+mod tables;
+mod target;
 mod task;
-mod vote;
+mod votes;
 
 use base::{Digest, Random, container};
-pub use binning::{Binned, Binner, NoChannels, Tables};
+pub use binning::{Binned, Binner, NoChannels};
 pub use bins::{Bin, Merge};
 pub use channels::{Channels, Levels};
 pub use error::Error;
@@ -39,10 +43,7 @@ pub use outline::{CorpusSummary, Outline, TrainingChain};
 pub use predict::{Query, batches};
 pub use recipe::{Bounds, Overrides, Partition, Recipe, SecondStage, SvmSettings};
 pub use table::Table;
+pub use tables::Tables;
+pub use target::Target;
 pub use task::{Member, MemberTask};
-pub use vote::Votes;
-
-/// Helix, strand and coil, which the solver knows as classes 0, 1 and 2.
-pub const STATES: usize = 3;
-/// A member decides between each two of them.
-const PAIRS: usize = STATES * (STATES - 1) / 2;
+pub use votes::Votes;

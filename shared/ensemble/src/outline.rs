@@ -1,9 +1,9 @@
-//! A model before its members are trained.
+//! One target of a model, before its members are trained.
 
 use base::{Digest, Inputs};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Error, MemberTask, Recipe, Table};
+use crate::{Bin, Error, MemberTask, Recipe, Table, Target};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
@@ -13,11 +13,13 @@ pub struct Outline {
     pub bins: Vec<Bin>,
     /// Each member's features; every bin uses the same ones.
     pub subspaces: Vec<Vec<usize>>,
+    #[serde(default, skip_serializing_if = "Target::is_three")]
+    pub target: Target,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CorpusSummary {
-    /// Covers ids, sequences, three-state labels and PSSM channels, in whatever order they came.
+    /// Covers ids, sequences, the targets' labels and PSSM channels, in whatever order they came.
     pub hash: Digest,
     pub chains: usize,
     pub residues: usize,
@@ -69,7 +71,10 @@ impl Outline {
 
     /// The index in `bins` of the one that predicts this sequence.
     pub fn bin_of(&self, sequence: &[u8]) -> usize {
-        let part = self.recipe.part_of(sequence, self.seed);
+        self.bin_holding(self.recipe.part_of(sequence, self.seed))
+    }
+
+    pub(crate) fn bin_holding(&self, part: usize) -> usize {
         self.bins.partition_point(|bin| bin.parts.end <= part)
     }
 

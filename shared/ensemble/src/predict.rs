@@ -8,10 +8,11 @@ use std::ops::Range;
 use protein::{Chain, State, prediction::Prediction};
 use rayon::prelude::*;
 
-use crate::{
-    Error, Model, Votes,
-    vote::{Span, favour, first_best},
-};
+use crate::ensemble::Span;
+use crate::segments::best_states;
+use crate::target::UNLABELLED;
+use crate::votes::{favour, first_best};
+use crate::{Error, Model, Target, Votes};
 
 /// Residues in a batch. Each batch reads the support vectors
 /// of its bins afresh, which at this size costs a few percent.
@@ -76,23 +77,79 @@ impl Model {
                 residues: residues.clone(),
             })
             .collect();
-        (self.ensemble(bin)?).vote(&self.outline().subspaces, &spans, monitor)
+        let residues = spans.iter().map(|span| span.residues.len()).sum();
+        let mut votes = vec![Votes(Vec::new()); residues];
+        for target in &self.targets {
+            let outline = &target.stored.outline;
+            let own = outline.bin_holding(self.outline().bins[bin].parts.start);
+            let tallies = target
+                .ensemble(&self.file, own)?
+                .vote(outline, &spans, monitor)?;
+            (votes.iter_mut().zip(tallies)).for_each(|(votes, tally)| votes.0.push(tally));
+        }
+        Ok(votes)
     }
 
     /// Turns the votes of all of a query's residues into states and probabilities.
     pub fn conclude(&self, query: &Query, votes: &[Votes]) -> Prediction {
         assert_eq!(votes.len(), query.residues);
-        let slope = self.outline().recipe.probabilities.slope;
-        let chosen: Vec<_> = match &self.stage {
-            None => (votes.iter().map(|v| (v.winner(), v.probabilities(slope)))).collect(),
-            Some(stage) => (stage.probabilities(&query.values, votes).into_iter())
-                .map(|p| (first_best(|state| p[state]), p))
-                .collect(),
+        let mut targets = self.targets.iter().enumerate().map(|(place, target)| {
+            let tallies = Vec::from_iter(votes.iter().map(|votes| &votes.0[place]));
+            (
+                target.stored.outline.target,
+                target.probabilities(&query.values, &tallies),
+            )
+        });
+        let (_, three) = targets.next().expect("every model has three states");
+        let states = match (self.outline().recipe.shortest_helix, &self.targets[0].stage) {
+            (Some(shortest), _) => best_states(&three, shortest),
+            (None, Some(_)) => three.iter().map(first_best).collect(),
+            (None, None) => votes.iter().map(|votes| votes.0[0].winner()).collect(),
         };
-        let (states, probabilities) = (chosen.into_iter())
-            .map(|(state, p)| (State::ALL[state], favour(state, p).map(|p| p as f32)))
+        let (states, probabilities): (Vec<_>, _) = (states.into_iter().zip(three))
+            .map(|(state, p)| {
+                (
+                    State::ALL[state],
+                    favour(state, [p[0], p[1], p[2]]).map(|p| p as f32),
+                )
+            })
             .unzip();
-        Prediction::new(states, probabilities)
+        targets.fold(
+            Prediction::new(states, probabilities),
+            |prediction, (target, all)| {
+                if target == Target::Disorder {
+                    return prediction.with_disorder(all.iter().map(|p| p[1] as f32).collect());
+                }
+                let letters =
+                    (prediction.states().iter().zip(&all)).map(|(&state, p)| refine(state, p));
+                let letters = letters.collect();
+                prediction.with_ss8(letters)
+            },
+        )
+    }
+
+    /// The recipe's slope that makes the labels of these chains likeliest, in steps of 5%. They must
+    /// be new to the model, which must have no second stage.
+    pub fn fit_slope(&self, chains: &[Chain], monitor: &dyn base::Monitor) -> Result<f64, Error> {
+        let votes = self.votes(None, &self.queries(chains, monitor)?, monitor)?;
+        let labels = chains.iter().flat_map(|chain| Target::Three.labels(chain));
+        let labelled = Vec::from_iter(
+            votes
+                .iter()
+                .flatten()
+                .zip(labels)
+                .filter(|(_, label)| *label != UNLABELLED),
+        );
+        let slopes = Vec::from_iter(
+            (0..108).map(|step| (10.0 * libm::pow(1.05, step.into())).round() / 100.0),
+        );
+        let likelihoods = slopes.par_iter().map(|&slope| {
+            let own = |(votes, label): &(&Votes, u8)| {
+                votes.0[0].probabilities(slope)[usize::from(*label)]
+            };
+            labelled.iter().map(own).map(libm::log).sum::<f64>()
+        });
+        Ok(slopes[first_best(likelihoods.collect::<Vec<_>>())])
     }
 
     /// A prediction per chain, in order.
@@ -115,6 +172,19 @@ impl Model {
         queries: &[Query],
         monitor: &dyn base::Monitor,
     ) -> Result<Vec<Prediction>, Error> {
+        let votes = self.votes(bin, queries, monitor)?;
+        let pairs = queries.par_iter().zip(&votes);
+        Ok(pairs
+            .map(|(query, votes)| self.conclude(query, votes))
+            .collect())
+    }
+
+    fn votes(
+        &self,
+        bin: Option<usize>,
+        queries: &[Query],
+        monitor: &dyn base::Monitor,
+    ) -> Result<Vec<Vec<Votes>>, Error> {
         let mut votes = vec![Vec::new(); queries.len()];
         for voter in 0..self.outline().bins.len() {
             let (slices, outputs): (Vec<_>, Vec<_>) = (queries.iter().zip(&mut votes))
@@ -128,9 +198,15 @@ impl Model {
                 }
             }
         }
-        let pairs = queries.par_iter().zip(&votes);
-        Ok(pairs.map(|(q, t)| self.conclude(q, t)).collect())
+        Ok(votes)
     }
+}
+
+/// The likeliest of the eight states that reduce to `state`, so the two answers always agree.
+fn refine(state: State, probabilities: &[f64]) -> char {
+    let letters = Target::LETTERS.iter().zip(probabilities);
+    let ranks = letters.map(|(&letter, p)| (State::from_dssp(letter) == Some(state), p));
+    Target::LETTERS[first_best(ranks)].into()
 }
 
 /// Groups a stream of any length into batches for `Model::predict`, which bounds its memory.

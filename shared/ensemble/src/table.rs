@@ -11,16 +11,13 @@ use std::{
 
 use base::Digest;
 use bytes::Bytes;
-use protein::Chain;
 
 use crate::Error;
+use crate::target::UNLABELLED;
 
 const HEADER: usize = 12;
 
-/// The label of a residue that has none.
-pub(crate) const UNLABELLED: u8 = u8::MAX;
-
-/// Its mark.
+/// The mark of a residue with no label.
 const NO_STATE: u8 = 3;
 /// Added to the marks of a chain that members must not train on.
 const WITHHELD: u8 = 4;
@@ -28,17 +25,28 @@ const PADDING: u8 = 8;
 
 /// A chain as a table holds it.
 #[derive(Clone)]
-pub(crate) struct Entry<C = Bytes> {
+pub(crate) struct Entry {
     /// Length x channels.
-    pub values: C,
+    pub values: Bytes,
     /// A state's index or `UNLABELLED`, per residue.
     pub labels: Vec<u8>,
     pub withheld: bool,
 }
 
-pub(crate) fn labels(chain: &Chain) -> protein::Result<Vec<u8>> {
-    let states = chain.require_labels()?.states();
-    Ok((states.map(|state| state.map_or(UNLABELLED, |s| s as u8))).collect())
+impl Entry {
+    /// Lone residues, each with its whole window of values, of which only the middle has a label.
+    pub fn of_windows<'a>(window: usize, samples: impl Iterator<Item = (&'a [u8], u8)>) -> Self {
+        let (mut values, mut labels) = (Vec::new(), Vec::new());
+        for (own, label) in samples {
+            values.extend_from_slice(own);
+            labels.extend((0..window).map(|at| if at == window / 2 { label } else { UNLABELLED }));
+        }
+        Self {
+            values: values.into(),
+            labels,
+            withheld: false,
+        }
+    }
 }
 
 /// The low bits of a mark have room for three states, so further ones count on in the high bits.
@@ -75,7 +83,9 @@ struct Derived {
 /// The labelled residues: where each one's window starts, and its state.
 struct Samples {
     starts: Vec<usize>,
+    /// Indices into `classes`, which are those that occur, rising: the solver wants no others.
     labels: Vec<u8>,
+    classes: Vec<u8>,
 }
 
 impl Table {
@@ -164,7 +174,25 @@ impl Table {
         Ok(svm::Rows::new(self.values(), starts, features)?)
     }
 
-    /// The state of each training row: 0, 1, 2 for H, E, C.
+    /// The classes that occur among the training rows, rising.
+    pub(crate) fn classes(&self) -> &[u8] {
+        &self.samples().classes
+    }
+
+    /// A training row's window of values, and its class.
+    pub(crate) fn sample(&self, row: usize) -> (&[u8], u8) {
+        let Samples {
+            starts,
+            labels,
+            classes,
+        } = self.samples();
+        (
+            &self.values()[starts[row]..][..self.width()],
+            classes[usize::from(labels[row])],
+        )
+    }
+
+    /// Each training row's place among those classes: 0, 1, 2 for H, E, C.
     pub fn labels(&self) -> &[u8] {
         &self.samples().labels
     }
@@ -197,7 +225,23 @@ impl Table {
                     labels.push(label_of(mark));
                 }
             }
-            Samples { starts, labels }
+            let mut occurs = [false; 256];
+            labels
+                .iter()
+                .for_each(|&label| occurs[usize::from(label)] = true);
+            let classes = Vec::from_iter((0..=u8::MAX).filter(|&class| occurs[usize::from(class)]));
+            if classes
+                .last()
+                .is_some_and(|&last| usize::from(last) >= classes.len())
+            {
+                (labels.iter_mut())
+                    .for_each(|l| *l = classes.partition_point(|class| class < l) as u8);
+            }
+            Samples {
+                starts,
+                labels,
+                classes,
+            }
         })
     }
 

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, PAIRS, STATES, SvmSettings, Table};
+use crate::votes::pairs;
+use crate::{Digest, Error, SvmSettings, Table};
 
 /// A trained member. It refers to the rows of its bin's table.
 pub type Member = svm::Classifier;
@@ -34,21 +35,29 @@ impl MemberTask {
     /// Runs on the current rayon pool.
     pub fn train(&self, table: &Table, monitor: &dyn base::Monitor) -> Result<Member, Error> {
         let (rows, params) = (self.rows(table)?, self.svm.into());
-        Ok(svm::train(&rows, table.labels(), STATES, &params, monitor)?)
+        Ok(svm::train(
+            &rows,
+            table.labels(),
+            table.classes().len(),
+            &params,
+            monitor,
+        )?)
     }
 
     /// Decodes `Member::to_bytes` and checks, cheaply, that it solves this task.
     pub fn check(&self, table: &Table, bytes: &[u8]) -> Result<Member, Error> {
         let rows = self.rows(table)?;
-        let member = self.decode(bytes, rows.len())?;
+        let member = self.decode(bytes, table)?;
         member.spot_check(&rows, table.labels())?;
         Ok(member)
     }
 
     /// Checks only its sizes and settings.
-    pub(crate) fn decode(&self, bytes: &[u8], samples: usize) -> Result<Member, Error> {
+    pub(crate) fn decode(&self, bytes: &[u8], table: &Table) -> Result<Member, Error> {
         let member = Member::from_bytes(bytes)?;
-        let same_shape = member.samples() == samples && member.pairs().len() == PAIRS;
+        let (samples, classes) = (table.labels().len(), table.classes().len());
+        let same_shape =
+            member.samples() == samples && member.pairs().len() == pairs(classes).count();
         if !same_shape || member.params() != self.svm.into() {
             return Err(Error::Task("the member belongs to another task".into()));
         }

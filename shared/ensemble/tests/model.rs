@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ensemble::{Assembly, Binner, Bounds, Levels, Model, Overrides, Recipe, Tables, stage};
+use ensemble::{
+    Assembly, Binner, Bounds, Levels, Model, Outline, Overrides, Recipe, Tables, Target, stage,
+};
 use ndarray::Array2;
 use protein::Chain;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
@@ -36,7 +38,11 @@ fn flags() -> Overrides {
 }
 
 fn plan(chains: &[Chain], flags: &Overrides) -> Tables {
-    let mut binner = Binner::<bytes::Bytes>::new(Recipe::paper().with(flags).unwrap(), 7);
+    plan_by(chains, Recipe::paper().with(flags).unwrap())
+}
+
+fn plan_by(chains: &[Chain], recipe: Recipe) -> Tables {
+    let mut binner = Binner::<bytes::Bytes>::new(recipe, 7);
     for chain in chains {
         let channels = Levels::new(1.0).channels(chain).unwrap();
         binner.add(chain, channels.into()).unwrap();
@@ -45,24 +51,29 @@ fn plan(chains: &[Chain], flags: &Overrides) -> Tables {
 }
 
 fn train(chains: &[Chain], flags: &Overrides) -> Vec<u8> {
-    let Tables {
-        outline,
-        tables,
-        chains,
-    } = &plan(chains, flags);
-    let mut parts = BTreeMap::from_iter(tables.iter().map(|t| (t.digest(), t.bytes().clone())));
-    for (bin, _, task) in outline.tasks() {
-        let member = task.train(&tables[bin], &()).unwrap().to_bytes();
-        task.check(&tables[bin], &member).unwrap();
+    train_on(&plan(chains, flags))
+}
+
+fn train_on(tables: &Tables) -> Vec<u8> {
+    let mut parts = BTreeMap::from_iter(
+        tables
+            .tables
+            .iter()
+            .map(|t| (t.digest(), t.bytes().clone())),
+    );
+    for (_, _, task) in tables.outlines.iter().flat_map(Outline::tasks) {
+        let table = tables.get(task.table).unwrap();
+        let member = task.train(table, &()).unwrap().to_bytes();
+        task.check(table, &member).unwrap();
         parts.insert(task.key(), member.into());
     }
     let parts = |key| Ok(parts[&key].clone());
-    let stage = (outline.recipe.second_stage).map(|_| stage::fit(outline, &parts, &()).unwrap());
+    let stage =
+        |o: &Outline| (o.recipe.second_stage).map(|_| stage::fit(o, &parts, &()).unwrap().into());
     let assembly = Assembly {
-        outline,
-        chains,
+        targets: tables.outlines.iter().map(|o| (o, stage(o))).collect(),
+        chains: &tables.chains,
         projection: None,
-        second_stage: stage.as_deref(),
     };
     assembly.write(&parts, Vec::new(), &()).unwrap()
 }
@@ -107,7 +118,7 @@ fn staged(bins: &[usize]) -> Overrides {
 
 #[test]
 fn a_second_stage_withholds_chains_only_from_a_single_bin() {
-    let bins = |flags| plan(&corpus(), &flags).outline.bins;
+    let bins = |flags| plan(&corpus(), &flags).outlines.remove(0).bins;
     assert_eq!(bins(staged(&[50, 1000])), bins(flags()));
     let all: usize = corpus().iter().map(Chain::len).sum();
     assert!((all * 9 / 10..all).contains(&bins(staged(&[]))[0].samples));
@@ -145,13 +156,13 @@ fn batches_and_slices_do_not_change_a_prediction() {
 fn the_order_of_the_corpus_does_not_matter() {
     let reversed: Vec<_> = corpus().into_iter().rev().collect();
     let [a, b] = [corpus(), reversed].map(|chains| plan(&chains, &flags()));
-    assert_eq!((a.outline, a.chains), (b.outline, b.chains));
+    assert_eq!((a.outlines, a.chains), (b.outlines, b.chains));
 }
 
 #[test]
 fn a_new_chain_changes_only_its_own_bins_keys() {
     let keys = |chains: &[Chain]| -> Vec<_> {
-        let outline = plan(chains, &flags()).outline;
+        let outline = plan(chains, &flags()).outlines.remove(0);
         outline.tasks().map(|(_, _, task)| task.key()).collect()
     };
     let grown = [corpus(), vec![chain(99, 80)]].concat();
@@ -163,9 +174,9 @@ fn a_new_chain_changes_only_its_own_bins_keys() {
 #[test]
 fn a_member_of_another_task_is_refused() {
     let Tables {
-        outline, tables, ..
+        outlines, tables, ..
     } = plan(&corpus(), &flags());
-    let task = |bin, subspace| outline.task(bin, subspace);
+    let task = |bin, subspace| outlines[0].task(bin, subspace);
     let bytes = task(0, 0).train(&tables[0], &()).unwrap().to_bytes();
     assert!(task(0, 0).check(&tables[0], &bytes).is_ok());
     assert!(task(0, 1).check(&tables[0], &bytes).is_err());
@@ -195,6 +206,92 @@ fn a_model_of_another_encoder_or_second_stage_is_refused() {
         r#"{"encoder":1,"second_stage":2}"#,
     ] {
         assert!(open(other).is_err_and(|error| error.to_string().contains("needs a psrsm")));
+    }
+}
+
+/// Strands are bridges and coils turns; the coils are missing from the structure.
+fn detailed(chain: Chain) -> Chain {
+    let labels = chain
+        .labels()
+        .unwrap()
+        .as_str()
+        .replace('E', "B")
+        .replace('C', "T");
+    let resolved = labels.bytes().map(|letter| letter != b'T').collect();
+    chain
+        .with_labels(labels)
+        .unwrap()
+        .with_resolved(resolved)
+        .unwrap()
+}
+
+fn with_targets(chains: &[Chain], samples: Option<usize>) -> Model {
+    let recipe = Recipe {
+        targets: vec![Target::Eight, Target::Disorder],
+        samples,
+        shortest_helix: Some(3),
+        ..Recipe::paper().with(&staged(&[50])).unwrap()
+    };
+    Model::from_bytes("model", train_on(&plan_by(chains, recipe)).into()).unwrap()
+}
+
+#[test]
+fn each_target_is_learnt_from_the_chains_that_have_its_labels() {
+    assert_eq!(with_targets(&corpus(), None).targets(), [Target::Three]);
+    // Only the longer bin has detailed chains, and they lack five of the eight states.
+    let mixed = corpus()
+        .into_iter()
+        .map(|c| if c.len() > 55 { detailed(c) } else { c });
+    let (mixed, unseen) = (Vec::from_iter(mixed), detailed(chain(100, 48)));
+    for samples in [None, Some(250)] {
+        let model = with_targets(&mixed, samples);
+        assert!(model.outline().bins[1].samples <= samples.map_or(usize::MAX, |most| most + 3));
+        let prediction = model
+            .predict(std::slice::from_ref(&unseen))
+            .unwrap()
+            .remove(0);
+        let reduced = protein::Labels::new(prediction.ss8().unwrap()).unwrap();
+        assert!(
+            reduced
+                .states()
+                .flatten()
+                .eq(prediction.states().iter().copied())
+        );
+        let right = reduced
+            .as_str()
+            .bytes()
+            .zip(unseen.labels().unwrap().as_str().bytes());
+        assert!(right.filter(|(a, b)| a == b).count() > 38, "{reduced:?}");
+        let right = prediction
+            .disorder()
+            .unwrap()
+            .iter()
+            .zip(unseen.resolved().unwrap());
+        assert!(
+            right
+                .filter(|(p, resolved)| (**p < 0.5) == **resolved)
+                .count()
+                > 38
+        );
+    }
+}
+
+#[test]
+fn a_shared_model_predicts_every_bit_the_same_and_holds_no_chain() {
+    let chains = Vec::from_iter(corpus().into_iter().map(detailed));
+    let queries = [chain(100, 45), chain(101, 155)];
+    for model in [model(&flags()), with_targets(&chains, Some(250))] {
+        let bytes = model.write_shared(Vec::new()).unwrap();
+        let holds = |part: &[u8]| bytes.windows(part.len()).any(|window| window == part);
+        for chain in &chains {
+            assert!(!holds(&chain.seq().as_bytes()[..10]) && !holds(&Target::Three.labels(chain)));
+        }
+        let shared = Model::from_bytes("shared", bytes.into()).unwrap();
+        assert!(shared.training_chains().unwrap().is_empty());
+        assert_eq!(
+            shared.predict(&queries).unwrap(),
+            model.predict(&queries).unwrap()
+        );
     }
 }
 

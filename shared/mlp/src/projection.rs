@@ -10,13 +10,14 @@ use crate::network::rows;
 use crate::trainer::{Trainer, cross_entropy_errors};
 use crate::{Network, Rounding, Shape};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Settings {
     pub shape: Shape,
     /// Items that the head reads, an odd number, and its hidden units.
     pub window: usize,
     pub head_hidden: usize,
-    pub classes: usize,
+    /// Of each question that the head answers.
+    pub classes: Vec<usize>,
     /// The share of the inputs that a step leaves out, and of each item's hidden units.
     pub dropout: f32,
     /// Each step shrinks the weights by this times its rate.
@@ -45,7 +46,7 @@ impl Fitting {
         let head = Shape {
             inputs: settings.window * settings.shape.outputs,
             hidden: settings.head_hidden,
-            outputs: settings.classes,
+            outputs: settings.classes.iter().sum(),
         };
         let mut layer = |size: (usize, usize)| {
             let spread = 1.0 / ((size.0 - 1) as f32).sqrt();
@@ -56,19 +57,19 @@ impl Fitting {
             |shape: Shape| Trainer::new(Network(shape.layers().map(&mut layer)), rounding);
         Self {
             rounding,
-            settings,
             means,
             scales: deviations.mapv(f32::recip),
             trainers: [settings.shape, head].map(trainer),
+            settings,
         }
     }
 
-    /// One step of Adam on a run of items. An item whose class is out of range only feeds its
-    /// neighbours' windows.
+    /// One step of Adam on a run of items. `labels` has their classes for each question; one that is
+    /// out of range is no label.
     pub fn step(
         &mut self,
         mut vectors: Vec<f32>,
-        classes: &[u8],
+        labels: &[&[u8]],
         rate: f32,
         uniform: &mut dyn FnMut() -> f32,
     ) {
@@ -94,8 +95,12 @@ impl Fitting {
         let (hidden, outputs) = body.network.forward(rounding, inputs, gain);
         let windows = unfold(&outputs, self.settings.window);
         let (head_hidden, mut errors) = head.network.forward(rounding, windows.view(), || 1.0);
-        cross_entropy_errors(errors.view_mut(), classes);
-        errors /= classes.len() as f32;
+        let mut first = 0;
+        for (classes, labels) in self.settings.classes.iter().zip(labels) {
+            cross_entropy_errors(errors.slice_mut(s![.., first..first + classes]), labels);
+            first += classes;
+        }
+        errors /= inputs.nrows() as f32;
 
         let (blame, head_gradients) =
             head.backward(windows.view(), &head_hidden, 1.0, errors.view());
@@ -184,13 +189,13 @@ mod tests {
             },
             window: 3,
             head_hidden: 8,
-            classes: 2,
+            classes: vec![2],
             dropout: 0.0,
             decay: 0.01,
         };
         let isa = Isa::current().unwrap();
-        let mut fitting = Fitting::new(isa, settings, &vectors, &mut noise);
-        (0..300).for_each(|_| fitting.step(vectors.clone(), &classes, 0.02, &mut noise));
+        let mut fitting = Fitting::new(isa, settings.clone(), &vectors, &mut noise);
+        (0..300).for_each(|_| fitting.step(vectors.clone(), &[&classes], 0.02, &mut noise));
         let network = fitting.finish(&vectors, 50.0, 7.0);
 
         let outputs = network.apply(Rounding::Fused(isa), &vectors);

@@ -56,6 +56,7 @@ pub fn tabulate<'a>(
     let chains = lists.add(binned.trained())?;
     let fitting = ProjectionTask {
         chains: chains.clone(),
+        targets: binned.recipe.all_targets().collect(),
         seed: set.seed,
     };
     let projection = fitting.key();

@@ -100,7 +100,7 @@ impl Task {
                 member.check(&Table::from_bytes(inputs(member.table)?)?, result)?;
             }
             Self::SecondStage(outline) => {
-                Stage::from_bytes(&outline.recipe, result).context("it is no second stage")?;
+                Stage::from_bytes(outline, result).context("it is no second stage")?;
             }
             Self::Score(_) => _ = Scores::from_bytes(result)?,
         }

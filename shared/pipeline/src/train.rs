@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use base::Digest;
-use ensemble::{Assembly, MemberTask, Outline, STATES, Tables};
+use ensemble::{Assembly, MemberTask, Outline, Tables, Target};
 
 use crate::batch::{Batch, CostedTask, FLOAT_WORK};
 use crate::channels::{Tabulated, tabulate};
@@ -44,12 +44,11 @@ pub(crate) fn train_on<W: Write>(
         Some(table) => Ok(table.clone()),
         None => Ok(results.get(key).map_err(io::Error::other)?.result),
     };
-    let second_stage = second_stage_key(&tables.outline).map(parts).transpose()?;
+    let target = |outline| Ok((outline, second_stage_key(outline).map(parts).transpose()?));
     let assembly = Assembly {
-        outline: &tables.outline,
+        targets: tables.outlines.iter().map(target).collect::<Result<_>>()?,
         chains: &tables.chains,
         projection: projection.as_ref(),
-        second_stage: second_stage.as_deref(),
     };
     Ok(assembly.write(&parts, create()?, executor.step("assembling"))?)
 }
@@ -61,7 +60,11 @@ pub(crate) fn compute<'a>(
 ) -> Result<Tabulated<'a>> {
     let tabulated = tabulate(set, &[], executor)?;
     let tables = &tabulated.tables;
-    fit(tables, &[(&tables.outline, String::new())], executor)?;
+    let outlines = tables.outlines.iter().map(|outline| match outline.target {
+        Target::Three => (outline, String::new()),
+        other => (outline, format!(" ({})", other.name())),
+    });
+    fit(tables, &Vec::from_iter(outlines), executor)?;
     Ok(tabulated)
 }
 
@@ -85,7 +88,7 @@ pub(crate) fn fit(
                 outline,
                 residues,
             );
-            let weights = ensemble::stage::weights(&outline.recipe);
+            let weights = ensemble::stage::weights(outline);
             task.work += FLOAT_WORK * (2 * stage.epochs * residues) as f64 * weights as f64;
             stages.push(task);
         }
@@ -110,8 +113,11 @@ pub(crate) fn second_stage_key(outline: &Outline) -> Option<Digest> {
 
 fn members(tables: &Tables, outline: &Outline, label: &str) -> Vec<CostedTask> {
     let costed = |(bin, subspace, member): (usize, usize, MemberTask)| {
-        let (table, bin) = (tables.tables[bin].bytes().len() as u64, &outline.bins[bin]);
-        let estimate = svm::estimate(bin.samples, member.features.len(), STATES);
+        let table = tables
+            .get(member.table)
+            .map_or(0, |table| table.bytes().len() as u64);
+        let bin = &outline.bins[bin];
+        let estimate = svm::estimate(bin.samples, member.features.len(), outline.target.classes());
         CostedTask {
             name: format!("member {subspace} of bin {}{label}", bin.name),
             work: estimate.work,

@@ -69,8 +69,12 @@ impl Training {
             Channels::Esm(settings) => {
                 let mut chains = Vec::new();
                 source(&mut |chain| {
-                    let labels = chain.require_labels()?.as_str();
-                    chains.push(Chain::new(chain.id(), chain.seq())?.with_labels(labels)?);
+                    let bare = Chain::new(chain.id(), chain.seq())?;
+                    let bare = bare.with_labels(chain.require_labels()?.as_str())?;
+                    chains.push(match chain.resolved() {
+                        Some(resolved) => bare.with_resolved(resolved.into())?,
+                        None => bare,
+                    });
                     Ok(())
                 })?;
                 report(bin(&recipe, seed, &chains)?);
@@ -112,5 +116,16 @@ fn report<C>(binned: Binned<C>) -> Binned<C> {
         binned.recipe.members
     );
     (binned.merges.iter()).for_each(|merge| tracing::warn!("{merge}"));
+    let taught = binned.targets();
+    for target in binned
+        .recipe
+        .all_targets()
+        .filter(|target| !taught.contains(target))
+    {
+        tracing::warn!(
+            "the corpus has no labels that teach {}, so the model goes without",
+            target.name()
+        );
+    }
     binned
 }

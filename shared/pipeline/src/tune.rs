@@ -64,7 +64,9 @@ pub fn tune(
         .map(read)
         .collect::<Result<Vec<_>>>()?;
     ranked.sort_by(|a, b| b.1.q3.total_cmp(&a.1.q3));
-    let ((best, Scores { q3, .. }), held_out_chains) = (ranked[0], chains.len());
+    let ((best, Scores { q3, slope, .. }), held_out_chains) = (ranked[0], chains.len());
+    let mut best = best.clone();
+    best.probabilities.slope = slope;
     let candidate = |(recipe, scores): (&Recipe, _)| Candidate {
         c: recipe.svm.c,
         gamma: recipe.svm.gamma,
@@ -91,7 +93,11 @@ fn score(
 ) -> Result<Vec<Digest>> {
     let tabulated = tabulate(set, &sequences(chains), executor)?;
     let tables = &tabulated.tables;
-    let outlines = Vec::from_iter(recipes.iter().map(|recipe| tables.outline.varied(recipe)));
+    let outlines = Vec::from_iter(
+        recipes
+            .iter()
+            .map(|recipe| tables.outlines[0].varied(recipe)),
+    );
     let labelled = Vec::from_iter(outlines.iter().map(|outline| {
         let Recipe {
             svm,

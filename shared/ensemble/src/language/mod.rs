@@ -20,7 +20,7 @@ pub use vectors::{EmbedTask, Vectors};
 /// A model's way from a sequence to its channels. The weights are loaded on first use.
 pub(crate) struct LanguageModel {
     settings: EsmSettings,
-    projection: Projection,
+    pub projection: Projection,
     weights: OnceLock<Weights>,
 }
 

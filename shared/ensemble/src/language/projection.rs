@@ -7,7 +7,7 @@ use mlp::{Network, Rounding, Shape};
 use simd::Isa;
 
 use super::{EsmSettings, Vectors};
-use crate::{Error, STATES};
+use crate::{Error, Target};
 
 /// Residues in a step of Adam, about.
 const BATCH: usize = 900;
@@ -31,7 +31,7 @@ pub struct Projection {
     pub(crate) network: Network,
 }
 
-/// A chain's vectors, and a state's index or `UNLABELLED` for each residue.
+/// A chain's vectors, and the labels of each target, end to end.
 type Labelled = (Embedding, Vec<u8>);
 
 fn shape(settings: &EsmSettings, vectors: &Vectors) -> Shape {
@@ -70,6 +70,7 @@ impl Projection {
     pub fn fit(
         settings: &EsmSettings,
         vectors: &Vectors,
+        targets: &[Target],
         mut chains: Vec<Labelled>,
         seed: u64,
         monitor: &dyn Monitor,
@@ -79,13 +80,16 @@ impl Projection {
             shape: shape(settings, vectors),
             window: WINDOW,
             head_hidden: HEAD_HIDDEN,
-            classes: STATES,
+            classes: targets.iter().map(|target| target.classes()).collect(),
             dropout: settings.dropout as f32,
             decay: DECAY,
         };
         random.shuffle(&mut chains);
         let mut sample = Vec::new();
-        for (embedding, _) in groups(&chains, SAMPLE).next().unwrap_or_default() {
+        for (embedding, _) in groups(&chains, SAMPLE * targets.len())
+            .next()
+            .unwrap_or_default()
+        {
             for stretch in embedding.stretches().take(SAMPLE / BATCH) {
                 sample.extend_from_slice(&stretch);
             }
@@ -93,16 +97,22 @@ impl Projection {
         let (isa, width) = (Isa::current()?, vectors.width);
         let mut fitting = Fitting::new(isa, fitted, &sample, &mut || random.signed());
 
-        let total = settings.epochs * chains.iter().map(|chain| chain.1.len()).sum::<usize>();
+        let total = settings.epochs * chains.iter().map(|chain| chain.1.len()).sum::<usize>()
+            / targets.len();
         let (mut done, mut steps) = (0, 0.0);
         for _ in 0..settings.epochs {
             random.shuffle(&mut chains);
-            for group in groups(&chains, BATCH) {
+            for group in groups(&chains, BATCH * targets.len()) {
                 if monitor.cancelled() {
                     return Err(Error::Cancelled);
                 }
-                let labels = Vec::from_iter(group.iter().map(|chain| &chain.1[..])).concat();
-                let mut labels = &labels[..];
+                let labels = |target: usize| {
+                    let own = group
+                        .iter()
+                        .map(|(_, all)| all.chunks(all.len() / targets.len()).nth(target));
+                    Vec::from_iter(own.flatten()).concat()
+                };
+                let (labels, mut first) = (Vec::from_iter((0..targets.len()).map(labels)), 0);
                 // A very long chain takes several steps, so that it is never whole in memory.
                 let mut stretches = group
                     .iter()
@@ -114,13 +124,12 @@ impl Projection {
                     {
                         batch.extend_from_slice(&stretch);
                     }
-                    let own = labels
-                        .split_off(..batch.len() / width)
-                        .expect("they were checked");
+                    let count = batch.len() / width;
+                    let own = Vec::from_iter(labels.iter().map(|all| &all[first..first + count]));
                     steps += 1.0;
                     let rate = RATE * (1.0 - done as f32 / total as f32).min(steps / WARM_UP);
-                    fitting.step(batch, own, rate, &mut || random.signed());
-                    done += own.len();
+                    fitting.step(batch, &own, rate, &mut || random.signed());
+                    (first, done) = (first + count, done + count);
                 }
                 monitor.progress(done as f64 / total as f64);
             }
@@ -129,13 +138,13 @@ impl Projection {
     }
 }
 
-/// Runs of whole chains, each with at least this many residues but for the last.
-fn groups(mut chains: &[Labelled], residues: usize) -> impl Iterator<Item = &[Labelled]> {
+/// Runs of whole chains, each with at least this many labels but for the last.
+fn groups(mut chains: &[Labelled], count: usize) -> impl Iterator<Item = &[Labelled]> {
     std::iter::from_fn(move || {
         let mut sum = 0;
         let last = chains.iter().position(|(_, labels)| {
             sum += labels.len();
-            sum >= residues
+            sum >= count
         });
         chains.split_off(..=last.unwrap_or(chains.len().checked_sub(1)?))
     })

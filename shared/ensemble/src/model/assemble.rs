@@ -4,66 +4,92 @@ use std::io::Write;
 
 use base::container::Writer;
 use base::{Inputs, Monitor};
+use bytes::Bytes;
 
-use super::manifest::{FORMAT, Manifest, StoredEnsemble, StoredMember, StoredProjection, Versions};
+use super::manifest::{
+    FORMAT, Manifest, StoredEnsemble, StoredMember, StoredProjection, StoredTarget, Versions,
+};
 use crate::{Error, Outline, Projection, TrainingChain};
 
 /// What a model holds beside its tables and members.
 pub struct Assembly<'a> {
-    pub outline: &'a Outline,
+    /// Three states first, each with what [`stage::fit`](crate::stage::fit) gave, if anything.
+    pub targets: Vec<(&'a Outline, Option<Bytes>)>,
     pub chains: &'a [TrainingChain],
     pub projection: Option<&'a Projection>,
-    /// From [`stage::fit`](crate::stage::fit).
-    pub second_stage: Option<&'a [u8]>,
 }
 
 impl Assembly<'_> {
-    /// `parts` has the outline's tables and members, of which one is held at a time.
+    /// `parts` has the outlines' tables and members, of which one is held at a time.
     pub fn write<W: Write>(
         &self,
         parts: Inputs,
         out: W,
         monitor: &dyn Monitor,
     ) -> Result<W, Error> {
-        let outline = self.outline;
-        outline.validate().map_err(Error::Task)?;
-        let (mut writer, mut ensembles) = (Writer::new(out, &FORMAT)?, Vec::new());
-        for (index, bin) in outline.bins.iter().enumerate() {
-            if monitor.cancelled() {
-                return Err(Error::Cancelled);
-            }
-            let table = writer.add(outline.table(index, parts)?.bytes())?;
-            let members = (0..outline.subspaces.len()).map(|subspace| {
-                let task = outline.task(index, subspace);
-                let bytes = parts(task.key())?;
-                let member = task.decode(&bytes, bin.samples)?;
-                Ok(StoredMember {
-                    section: writer.add(&bytes)?,
-                    support_vectors: member.support_vectors(),
-                    gap: member.gap(),
-                })
+        let (mut writer, mut targets) = (Writer::new(out, &FORMAT)?, Vec::new());
+        for &(outline, _) in &self.targets {
+            outline.validate().map_err(Error::Task)?;
+            let bins = (0..outline.bins.len()).map(|bin| match monitor.cancelled() {
+                true => Err(Error::Cancelled),
+                false => write_bin(outline, bin, parts, &mut writer),
             });
-            let members = members.collect::<Result<_, Error>>()?;
-            ensembles.push(StoredEnsemble { table, members });
+            let ensembles = bins.collect::<Result<_, _>>()?;
+            targets.push(StoredTarget {
+                outline: outline.clone(),
+                ensembles,
+                second_stage: None,
+            });
         }
-        let chains = serde_json::to_vec(self.chains).expect("it is plain data");
-        let manifest = Manifest {
-            outline: outline.clone(),
+        let chains = writer.add(&serde_json::to_vec(self.chains).expect("it is plain data"))?;
+        for (target, (_, stage)) in targets.iter_mut().zip(&self.targets) {
+            target.second_stage = stage.as_ref().map(|bytes| writer.add(bytes)).transpose()?;
+        }
+        let projection = self.projection.map(|Projection { vectors, network }| {
+            let section = writer.add(&network.to_bytes());
+            section.map(|section| StoredProjection {
+                vectors: vectors.clone(),
+                section,
+            })
+        });
+        let StoredTarget {
+            outline,
             ensembles,
-            chains: writer.add(&chains)?,
-            second_stage: self
-                .second_stage
-                .map(|bytes| writer.add(bytes))
-                .transpose()?,
-            projection: match self.projection {
-                None => None,
-                Some(projection) => Some(StoredProjection {
-                    vectors: projection.vectors.clone(),
-                    section: writer.add(&projection.network.to_bytes())?,
-                }),
-            },
-            versions: Versions::CURRENT,
-        };
-        Ok(writer.end(&manifest)?)
+            second_stage,
+        } = targets.remove(0);
+        let (projection, versions) = (projection.transpose()?, Versions::CURRENT);
+        Ok(writer.end(&Manifest {
+            outline,
+            ensembles,
+            chains,
+            second_stage,
+            projection,
+            versions,
+            targets,
+        })?)
     }
+}
+
+fn write_bin(
+    outline: &Outline,
+    bin: usize,
+    parts: Inputs,
+    writer: &mut Writer<impl Write>,
+) -> Result<StoredEnsemble, Error> {
+    let table = outline.table(bin, parts)?;
+    let mut stored = StoredEnsemble {
+        table: writer.add(table.bytes())?,
+        members: Vec::new(),
+    };
+    for subspace in 0..outline.subspaces.len() {
+        let task = outline.task(bin, subspace);
+        let bytes = parts(task.key())?;
+        let member = task.decode(&bytes, &table)?;
+        stored.members.push(StoredMember {
+            section: writer.add(&bytes)?,
+            support_vectors: member.support_vectors(),
+            gap: member.gap(),
+        });
+    }
+    Ok(stored)
 }

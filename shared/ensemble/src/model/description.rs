@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Model, Versions};
-use crate::{Bin, CorpusSummary, Digest, Recipe};
+use crate::{Bin, CorpusSummary, Digest, Recipe, Target};
 
 #[derive(Debug, Serialize)]
 pub struct Description<'a> {
@@ -19,6 +19,8 @@ pub struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weights: Option<Digest>,
     pub corpus: &'a CorpusSummary,
+    /// What it predicts. The bins and members below are those of the first, three states.
+    pub targets: Vec<Target>,
     pub bins: &'a [Bin],
     pub members: Vec<MemberSummary<'a>>,
 }
@@ -39,13 +41,17 @@ impl Model {
         let outline = self.outline();
         Description {
             format_version: self.file.version(),
-            versions: self.manifest.versions,
+            versions: self.versions,
             checksum: self.checksum(),
             bytes: self.file.size(),
             recipe: &outline.recipe,
             seed: outline.seed,
-            weights: (self.manifest.projection.as_ref()).map(|stored| stored.vectors.weights),
+            weights: self
+                .encoder
+                .projection()
+                .map(|projection| projection.vectors.weights),
             corpus: &outline.corpus,
+            targets: self.targets(),
             bins: &outline.bins,
             members: self.members(),
         }
@@ -55,7 +61,7 @@ impl Model {
     pub fn members(&self) -> Vec<MemberSummary<'_>> {
         let outline = self.outline();
         let mut summaries = Vec::new();
-        for (bin, stored) in self.manifest.ensembles.iter().enumerate() {
+        for (bin, stored) in self.targets[0].stored.ensembles.iter().enumerate() {
             for (subspace, member) in stored.members.iter().enumerate() {
                 summaries.push(MemberSummary {
                     bin,
@@ -90,6 +96,8 @@ impl fmt::Display for Description<'_> {
         writeln!(f, "corpus    {}", corpus.hash)?;
         writeln!(f, "chains    {}", corpus.chains)?;
         writeln!(f, "residues  {}", corpus.residues)?;
+        let targets = Vec::from_iter(self.targets.iter().map(|target| target.name()));
+        writeln!(f, "predicts  {}", targets.join(", "))?;
         writeln!(f, "seed      {}\n", self.seed)?;
 
         let header = "bin         members  chains   samples  mean support vectors  largest gap";

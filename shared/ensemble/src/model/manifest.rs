@@ -19,7 +19,7 @@ pub(super) struct Manifest {
     pub outline: Outline,
     /// One for each of the outline's bins.
     pub ensembles: Vec<StoredEnsemble>,
-    /// The training chains' ids and sequences, as JSON.
+    /// The training chains' ids and sequences, as JSON. A model that is fit to share has none.
     pub chains: Section,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub second_stage: Option<Section>,
@@ -27,6 +27,17 @@ pub(super) struct Manifest {
     pub projection: Option<StoredProjection>,
     #[serde(default, skip_serializing_if = "Versions::are_first")]
     pub versions: Versions,
+    /// The targets after three states, whose own parts are the keys above.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<StoredTarget>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StoredTarget {
+    pub outline: Outline,
+    pub ensembles: Vec<StoredEnsemble>,
+    pub second_stage: Option<Section>,
 }
 
 /// Of the steps of a prediction whose numbers are in the code and not in the recipe.
@@ -59,31 +70,28 @@ impl Versions {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredProjection {
+pub(crate) struct StoredProjection {
     pub vectors: Vectors,
     pub section: Section,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredEnsemble {
+pub(crate) struct StoredEnsemble {
     pub table: Section,
     /// One for each of the outline's subspaces.
     pub members: Vec<StoredMember>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredMember {
+pub(crate) struct StoredMember {
     pub section: Section,
     pub support_vectors: usize,
     pub gap: f64,
 }
 
-impl Manifest {
+impl StoredTarget {
     pub fn validate(&self) -> Result<(), String> {
         self.outline.validate()?;
-        if self.versions != Versions::CURRENT {
-            return Err(format!("it needs a psrsm that has {:?}", self.versions));
-        }
         let whole = |stored: &StoredEnsemble| stored.members.len() == self.outline.subspaces.len();
         if self.ensembles.len() != self.outline.bins.len() || !self.ensembles.iter().all(whole) {
             return Err("it lacks some of its members".into());

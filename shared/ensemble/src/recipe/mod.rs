@@ -7,6 +7,7 @@ mod validate;
 use serde::{Deserialize, Serialize};
 
 use crate::channels::Channels;
+use crate::target::Target;
 
 pub use overrides::{Bounds, Overrides};
 
@@ -22,11 +23,37 @@ pub struct Recipe {
     /// The longest chain of each bin but the last.
     pub bins: Vec<usize>,
     pub partition: Partition,
+    /// The most residues that a bin's members train on, drawn by the seed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
+    /// What is predicted beside three states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Target>,
+    /// No predicted helix has fewer residues.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortest_helix: Option<usize>,
     pub channels: Channels,
     pub svm: SvmSettings,
     pub probabilities: Probabilities,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub second_stage: Option<SecondStage>,
+}
+
+impl Recipe {
+    /// Whether a second stage needs chains of its own. A single bin has no neighbour, a language
+    /// model's projection learns from every bin, a sample leaves no chain whole, and a further
+    /// target may end up with a single bin.
+    pub(crate) fn withholds(&self, bins: usize) -> bool {
+        bins == 1
+            || self.channels.esm().is_some()
+            || self.samples.is_some()
+            || !self.targets.is_empty()
+    }
+
+    /// Three states first.
+    pub fn all_targets(&self) -> impl Iterator<Item = Target> {
+        std::iter::once(Target::Three).chain(self.targets.iter().copied())
+    }
 }
 
 /// What decides a chain's bin.

@@ -27,6 +27,20 @@ impl Recipe {
         require("bins", &self.bins, rising, "rising lengths above 0")?;
         let bounds = self.bins.len();
         require("bins", bounds, bounds < 100, "fewer than 100 lengths")?;
+        within(
+            "samples",
+            self.samples.unwrap_or(100),
+            100..=u32::MAX as usize,
+        )?;
+        let sound = self.all_targets().is_sorted_by(|a, b| a < b);
+        let names = Vec::from_iter(self.targets.iter().map(|target| target.name()));
+        require(
+            "targets",
+            names,
+            sound,
+            r#"[], ["ss8"], ["disorder"] or ["ss8", "disorder"]"#,
+        )?;
+        within("shortest_helix", self.shortest_helix.unwrap_or(1), 1..=10)?;
         within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
         within("svm.tolerance", self.svm.tolerance, 1e-8..=1.0)?;

@@ -7,8 +7,8 @@ use simd::Isa;
 
 use super::held_out;
 use super::inputs::{Inputs, Layout};
-use crate::table::UNLABELLED;
-use crate::vote::{Ensemble, Span};
+use crate::ensemble::{Ensemble, Span};
+use crate::target::UNLABELLED;
 use crate::{Error, Outline};
 
 /// Residues in a step of Adam, and its first rate, which falls evenly to zero.
@@ -36,8 +36,7 @@ pub fn fit(
     monitor: &dyn Monitor,
 ) -> Result<Vec<u8>, Error> {
     outline.validate().map_err(Error::Task)?;
-    let layout =
-        Layout::of(&outline.recipe).ok_or(Error::Task("there is no second stage".into()))?;
+    let layout = Layout::of(outline).ok_or(Error::Task("there is no second stage".into()))?;
     let chains = (0..outline.bins.len()).map(|bin| Ok(outline.table(bin, parts)?.entries()));
     let chains = chains.collect::<Result<_, Error>>()?;
     let held_out = held_out::choose(outline, chains, layout.settings.residues);
@@ -49,9 +48,10 @@ pub fn fit(
                 values: &chain.values,
                 residues: 0..chain.labels.len(),
             }));
-            let mut votes = ensemble.vote(&outline.subspaces, &spans, monitor)?;
+            let votes = ensemble.vote(outline, &spans, monitor)?;
+            let mut votes = votes.iter();
             for chain in chains {
-                let own: Vec<_> = votes.drain(..chain.labels.len()).collect();
+                let own: Vec<_> = votes.by_ref().take(chain.labels.len()).collect();
                 voted.push((Inputs::new(&layout, &chain.values, &own), &chain.labels));
             }
             monitor.progress(voted.len() as f64 / total as f64);

@@ -3,14 +3,7 @@
 //! With several bins these cost no training data: a chain of 205 residues is new to the members of
 //! bin 101-200, and hardly differs from that bin's own. Otherwise some chains are withheld.
 
-use crate::{Outline, Partition, Recipe, table::Entry};
-
-impl Recipe {
-    /// A single bin has no neighbour, and a language model's projection learns from every bin.
-    pub(crate) fn withholds(&self, bins: usize) -> bool {
-        bins == 1 || self.channels.esm().is_some()
-    }
-}
+use crate::{Outline, Partition, table::Entry};
 
 /// Takes each bin's chains, and returns for each bin those that its members should vote on.
 pub(super) fn choose(outline: &Outline, chains: Vec<Vec<Entry>>, budget: usize) -> Vec<Vec<Entry>> {

@@ -46,6 +46,9 @@ enum Manifest {
 struct Untrained {
     outline: Outline,
     chains: Vec<TrainingChain>,
+    /// The targets after three states.
+    #[serde(default)]
+    others: Vec<Outline>,
 }
 
 impl Plan {
@@ -56,14 +59,18 @@ impl Plan {
         let manifest = match self.set {
             TrainingSet::Sequences(sequences) => Manifest::Embedding { sequences, batch },
             TrainingSet::Profiles(Tables {
-                outline,
+                mut outlines,
                 tables,
                 chains,
             }) => {
                 let add = |table: &Table| Ok((table.digest(), writer.add(table.bytes())?));
                 let tables = tables.iter().map(add).collect::<Result<_>>()?;
                 Manifest::Members {
-                    model: Untrained { outline, chains },
+                    model: Untrained {
+                        outline: outlines.remove(0),
+                        chains,
+                        others: outlines,
+                    },
                     tables,
                     batch,
                 }
@@ -78,7 +85,12 @@ impl Plan {
         let (set, batch) = match file.manifest()? {
             Manifest::Embedding { sequences, batch } => (TrainingSet::Sequences(sequences), batch),
             Manifest::Members {
-                model: Untrained { outline, chains },
+                model:
+                    Untrained {
+                        outline,
+                        chains,
+                        others,
+                    },
                 tables,
                 batch,
             } => {
@@ -86,10 +98,15 @@ impl Plan {
                     let section = tables.get(&bin.table).context("the plan lacks a table")?;
                     Ok(Table::from_bytes(file.section(*section)?)?)
                 };
-                let tables = outline.bins.iter().map(table).collect::<Result<_>>()?;
+                let outlines = [vec![outline], others].concat();
+                let tables = outlines
+                    .iter()
+                    .flat_map(|outline| &outline.bins)
+                    .map(table)
+                    .collect::<Result<_>>()?;
                 (
                     TrainingSet::Profiles(Tables {
-                        outline,
+                        outlines,
                         tables,
                         chains,
                     }),

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use base::{Digest, Inputs, Monitor};
 use bytes::Bytes;
-use ensemble::{EsmSettings, Projection, Vectors};
+use ensemble::{EsmSettings, Projection, Target, Vectors};
 use esm::Embedding;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,8 @@ pub struct Located {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProjectionTask {
     pub chains: Embedded,
+    /// Those whose labels the chains have.
+    pub targets: Vec<Target>,
     pub seed: u64,
 }
 
@@ -87,6 +89,7 @@ impl ProjectionTask {
             settings,
             vectors.input(),
             content,
+            &self.targets,
             self.seed,
         ))
     }
@@ -97,7 +100,12 @@ impl ProjectionTask {
         } = &self.chains;
         let chains = self.chains.read(inputs, monitor)?;
         Ok(Projection::fit(
-            settings, vectors, chains, self.seed, monitor,
+            settings,
+            vectors,
+            &self.targets,
+            chains,
+            self.seed,
+            monitor,
         )?)
     }
 }

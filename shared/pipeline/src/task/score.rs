@@ -20,12 +20,14 @@ pub struct ScoreTask {
     pub channels: Option<Digest>,
 }
 
-/// In percent.
+/// The first three in percent.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub q3: f64,
     pub mean_q3: f64,
     pub sov99: f64,
+    /// The recipe's slope that suits the held-out chains best. A second stage keeps its own.
+    pub slope: f64,
 }
 
 impl ScoreTask {
@@ -46,10 +48,9 @@ impl ScoreTask {
     pub(crate) fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
         let second_stage = self.second_stage.map(inputs).transpose()?;
         let assembly = Assembly {
-            outline: &self.outline,
+            targets: vec![(&self.outline, second_stage)],
             chains: &[],
             projection: None,
-            second_stage: second_stage.as_deref(),
         };
         let bytes = assembly.write(inputs, Vec::new(), monitor)?;
         let mut model = Model::from_bytes("the candidate", bytes.into())?;
@@ -73,6 +74,10 @@ impl ScoreTask {
             q3: all.q3,
             mean_q3: all.mean_q3,
             sov99: all.sov99,
+            slope: match self.second_stage {
+                Some(_) => self.outline.recipe.probabilities.slope,
+                None => model.fit_slope(&chains, monitor)?,
+            },
         })?)
     }
 }
