@@ -32,6 +32,8 @@ pub struct Summary {
     pub core_seconds: f64,
     pub task_core_seconds: f64,
     pub task_bytes: u64,
+    /// The most of any later task, which `assemble` computes.
+    pub assemble_bytes: u64,
 }
 
 /// The batch that the plan in a run directory stands for.
@@ -102,6 +104,8 @@ pub fn plan(training: &Training, run_dir: &Path) -> Result<Summary> {
         seen.push(Array::new(batch, &dir));
         Ok(seen.iter().any(|array| !array.missing.is_empty()))
     })?;
+    let later = DryRun::of(dir.clone(), |dry| compute(&set, dry))?.split_off(seen.len());
+    let later = later.iter().flat_map(|batch| &batch.tasks);
     let array = seen.pop().expect("every training has members");
     Plan {
         set,
@@ -113,6 +117,7 @@ pub fn plan(training: &Training, run_dir: &Path) -> Result<Summary> {
     let seconds = || array.to_do().map(CostedTask::core_seconds);
     Ok(Summary {
         phase: array.batch.phase,
+        assemble_bytes: later.map(|task| task.memory).max().unwrap_or(0),
         tasks: array.batch.tasks.len(),
         missing: ranges(&array.missing),
         core_seconds: seconds().fold(0.0, |sum, seconds| sum + seconds),
