@@ -19,6 +19,7 @@ pub struct Training {
     pub seed: u64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub enum TrainingSet {
     Profiles(Tables),
     /// These have no channels until a projection is fitted.
