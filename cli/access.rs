@@ -17,5 +17,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    coordinator::create_access(&args.output, &args.advertise)
+    let output = psrsm::Gate::default().allow(&args.output, &psrsm::kind::ACCESS)?;
+    coordinator::create_access(&output, &args.advertise)
 }

@@ -52,11 +52,6 @@ impl ClusterFlags {
             self.lease >= Duration::from_millis(100),
             "--lease must be at least 0.1 seconds"
         );
-        ensure!(
-            !output.is_dir(),
-            "{} is a folder; -o names a file",
-            output.display()
-        );
         ensure!(output != Path::new("-"), "-o names a file, and cannot be -");
         let is_device = output.exists() && !output.is_file();
         ensure!(
@@ -81,6 +76,8 @@ impl ClusterFlags {
     }
 
     fn local_workers(&self) -> anyhow::Result<LocalWorkers> {
+        // A wrong PSRSM_ISA is reported once, not by each worker.
+        svm::Isa::current()?;
         let limits = Limits::detect();
         let size = Size::within(
             limits.cores,

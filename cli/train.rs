@@ -41,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.dry_run {
         let batches = pipeline::dry_run(&training, &options.run_dir)?;
         let results = pipeline::RunDir::at(&options.run_dir).results();
-        let estimate = coordinator::Estimate::of(&batches, &results, &options.local);
+        let estimate = coordinator::Estimate::of(&batches, &results, options.local.size);
         let text = match args.json {
             true => serde_json::to_string_pretty(&estimate)?,
             false => run_display::describe(&estimate),

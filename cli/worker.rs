@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{io, process, thread};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use clap::builder::RangedU64ValueParser;
 use ensemble::Model;
 use worker::{Ending, Limits, Options};
@@ -48,6 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.local {
         thread::spawn(|| {
             let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            base::cleanup::before_exit();
             process::exit(0);
         });
     }
@@ -63,7 +64,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let server = args.serve.map(|address| args.serving.bind(address));
     let server = server.transpose()?;
+    let run_dir = args.join.parent().filter(|_| args.local);
     let options = Options {
+        results: run_dir.map(|path| pipeline::RunDir::at(path).results()),
         access: args.join,
         address: args.address,
         limits,
@@ -79,7 +82,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             server.serve_model(Model::from_bytes("the coordinator's model", bytes)?)?;
         }
         (Ending::Finished { .. }, None) => tracing::info!("the run has finished"),
-        (Ending::Stopped, _) => tracing::info!("left the run"),
+        (Ending::Failed(cause), _) => bail!("the run failed: {cause}"),
+        // Its coordinator starts another, or has had the same signal and says so.
+        (Ending::Stopped(_), _) if args.local => {}
+        // Once one worker has succeeded, a Kubernetes job never starts another.
+        (Ending::Stopped(error), _) => return Err(error.context("left the run")),
     }
     Ok(())
 }

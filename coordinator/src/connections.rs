@@ -6,8 +6,8 @@ use base::Digest;
 use proto::training::order;
 use tonic::Status;
 
+use crate::events::{ConnectionId, Orders};
 use crate::scheduler::WorkerId;
-use crate::service::{ConnectionId, Orders};
 
 #[derive(Default)]
 pub struct Connections {

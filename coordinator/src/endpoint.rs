@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use base::output::Output;
 use nix::ifaddrs::getifaddrs;
 use nix::unistd::{geteuid, gethostname};
 use proto::{Access, Credentials};
@@ -29,12 +30,12 @@ pub struct Endpoint {
 }
 
 /// Makes credentials for a run that has not started, to be handed to its workers first.
-pub fn create_access(path: &Path, address: &str) -> Result<()> {
+pub fn create_access(output: &Output, address: &str) -> Result<()> {
     ensure!(
         has_port(address),
         "{address} has no port, as in {address}:7400"
     );
-    Access::new(vec![address.into()], Credentials::generate()?).write(path)
+    Access::new(vec![address.into()], Credentials::generate()?).write(output.path())
 }
 
 impl Endpoint {

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use base::Store;
 use nix::sys::resource::{UsageWho, getrusage};
+use pipeline::Batch;
 use serde::Serialize;
 
-use crate::plan::Planned;
+use crate::local::Size;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Estimate {
     pub tasks: usize,
     /// Tasks whose results the run directory holds already. The figures below leave them out.
@@ -28,62 +30,44 @@ pub struct Estimate {
 
 impl Estimate {
     /// The batches run one after another.
-    pub fn of(
-        batches: &[pipeline::Batch],
-        results: &base::Store,
-        local: &crate::LocalWorkers,
-    ) -> Self {
-        batches.iter().fold(Self::new(0, &[], local), |sum, batch| {
-            let (to_do, done) = batch.to_do(results);
-            let own = Self::new(to_do.len() + done, &to_do, local);
-            Self {
-                tasks: sum.tasks + own.tasks,
-                reused: sum.reused + own.reused,
-                core_seconds: sum.core_seconds + own.core_seconds,
-                seconds: sum.seconds.zip(own.seconds).map(|(a, b)| a + b),
-                task_bytes: sum.task_bytes.max(own.task_bytes),
-                worker_bytes: sum.worker_bytes.max(own.worker_bytes),
-                ..own
-            }
-        })
+    pub fn of(batches: &[Batch], results: &Store, local: Size) -> Self {
+        let mut estimate = Self {
+            cores: local.cores,
+            seconds: (local.cores > 0).then_some(0.0),
+            coordinator_bytes: peak_bytes(),
+            ..Self::default()
+        };
+        (batches.iter()).for_each(|batch| estimate.add(batch, results, local));
+        estimate
     }
 
-    pub(crate) fn new(tasks: usize, to_do: &[&Planned], local: &crate::LocalWorkers) -> Self {
-        let local = local.size;
-        let (cores, threads) = (local.cores, local.threads.min(local.cores));
+    fn add(&mut self, batch: &Batch, results: &Store, local: Size) {
+        let (mut to_do, done) = batch.to_do(results);
+        self.tasks += to_do.len() + done;
+        self.reused += done;
         let costs = to_do.iter().map(|task| task.core_seconds());
-        let (core_seconds, longest) = (
-            costs.clone().fold(0.0, |a, b| a + b),
-            costs.fold(0.0, f64::max),
-        );
-        let mut largest = to_do.to_vec();
-        largest.sort_by_key(|task| Reverse(task.memory));
-        // Each worker holds one copy of an input, however many of its tasks read it.
-        let mut readers = BTreeMap::new();
-        let at_once = largest
-            .iter()
-            .take(local.count * local.threads)
-            .map(|task| {
-                let readers = readers.entry(task.data()).or_insert(0);
-                *readers += 1;
-                if *readers <= local.count {
-                    task.memory
-                } else {
-                    task.memory - task.data_bytes
-                }
-            });
-        let peak: u64 = at_once.sum();
-        Self {
-            tasks,
-            reused: tasks - to_do.len(),
-            core_seconds,
-            cores,
-            seconds: (cores > 0)
-                .then(|| (core_seconds / cores as f64).max(longest / threads as f64)),
-            task_bytes: largest.first().map_or(0, |task| task.memory),
-            worker_bytes: peak.min(local.count as u64 * local.memory),
-            coordinator_bytes: peak_bytes(),
+        let (all, longest) = (costs.clone().sum::<f64>(), costs.fold(0.0, f64::max));
+        self.core_seconds += all;
+        if let Some(seconds) = &mut self.seconds {
+            let threads = local.threads.min(local.cores);
+            *seconds += (all / local.cores as f64).max(longest / threads as f64);
         }
+        to_do.sort_by_key(|task| Reverse(task.memory));
+        // Each worker holds one copy of an input, however many of its tasks read it.
+        let (mut readers, mut peak) = (BTreeMap::new(), 0);
+        for task in to_do.iter().take(local.count * local.threads) {
+            let readers = readers.entry(task.data()).or_insert(0);
+            *readers += 1;
+            peak += task.memory
+                - if *readers > local.count {
+                    task.data_bytes
+                } else {
+                    0
+                };
+        }
+        let largest = to_do.first().map_or(0, |task| task.memory);
+        self.task_bytes = self.task_bytes.max(largest);
+        self.worker_bytes = (self.worker_bytes.max(peak)).min(local.count as u64 * local.memory);
     }
 }
 

@@ -1,29 +1,28 @@
-//! Running a job: planning its tasks, having them computed, keeping the results, assembling them.
+//! Has the batches of a job computed by gRPC workers, and keeps the results.
 //!
-//! [`train`] and [`tune`] are functions over a [`Run`], which [`coordinate`] provides with workers. [`array`]
-//! does the same job in separate steps, for an outside scheduler.
+//! [`coordinate`] gives the job a [`Run`], which is a [`pipeline::Executor`]. It knows a task only
+//! by its key, cost, memory and inputs.
 
-mod array;
 mod batch;
-mod board;
 mod connections;
+mod coordinate;
 mod endpoint;
 mod estimate;
-mod host;
+mod events;
+mod executor;
+mod inputs;
 mod local;
 mod metrics;
-mod plan;
+mod publisher;
 mod run;
-mod run_dir;
 mod scheduler;
 mod service;
 pub mod status;
 mod timings;
-mod train;
 
-pub use board::Observer;
+pub use coordinate::{Options, coordinate};
 pub use endpoint::{Network, create_access};
 pub use estimate::Estimate;
-pub use host::{Options, coordinate};
 pub use local::{LocalWorkers, Size};
+pub use publisher::Observer;
 pub use run::Run;

@@ -88,7 +88,7 @@ impl LocalWorkers {
                 .stdout(Stdio::null())
                 .kill_on_drop(true);
             let mut child = command.spawn().context("cannot start a local worker")?;
-            let (born, _lifeline) = (Instant::now(), child.stdin.take());
+            let (born, _stdin) = (Instant::now(), child.stdin.take());
             let status = tokio::select! {
                 biased;
                 // It holds nothing worth waiting for.

@@ -10,15 +10,15 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
-use crate::board::Board;
+use crate::publisher::Publisher;
 use crate::status::Status;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub fn page(board: Arc<Board>) -> Router {
+pub fn page(publisher: Arc<Publisher>) -> Router {
     Router::new().route(
         "/metrics",
-        get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], render(&board.status()))),
+        get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], render(&publisher.status()))),
     )
 }
 

@@ -1,30 +1,26 @@
-//! What a job works with: phases, of which some are batches of tasks for the workers.
+//! What lasts from one batch of a job to the next.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
 
-use anyhow::Result;
-use base::Digest;
-use bytes::Bytes;
+use anyhow::{Result, ensure};
+use pipeline::RunDir;
 use tokio::runtime::Handle;
 
-use crate::LocalWorkers;
-use crate::batch::Batch;
-use crate::board::Board;
 use crate::connections::Connections;
-use crate::plan::Planned;
-use crate::run_dir::RunDir;
+use crate::events::Event;
+use crate::inputs::Inputs;
+use crate::local::Size;
+use crate::publisher::Publisher;
 use crate::scheduler::Scheduler;
-use crate::service::{Event, Inputs};
-use crate::timings::{Phase, Timings};
+use crate::timings::Timings;
 
-/// Made by [`coordinate`](crate::coordinate), and used on the job's own thread.
+/// Made by [`coordinate`](crate::coordinate()), and used on the job's own thread.
 pub struct Run {
     pub(crate) dir: RunDir,
-    pub(crate) board: Arc<Board>,
+    pub(crate) publisher: Arc<Publisher>,
     pub(crate) inputs: Arc<Inputs>,
-    pub(crate) local: Arc<LocalWorkers>,
+    pub(crate) local: Size,
     pub(crate) expects_remote_workers: bool,
     pub(crate) scheduler: Scheduler,
     pub(crate) connections: Connections,
@@ -32,73 +28,38 @@ pub struct Run {
     pub(crate) events: mpsc::Receiver<Event>,
     pub(crate) sender: mpsc::Sender<Event>,
     pub(crate) runtime: Handle,
-    pub(crate) started: Instant,
     pub(crate) timings: Timings,
-    /// The job's product, for workers that go on to serve it.
     pub(crate) model: Option<PathBuf>,
 }
 
 /// A failure that starting the coordinator again would not mend, so workers need not wait for that.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(crate) struct Hopeless(pub String);
+pub(crate) struct PermanentFailure(pub String);
 
 impl Run {
-    /// Has the workers compute whatever the run directory lacks of the tasks' results.
-    pub(crate) fn compute(
-        &mut self,
-        phase: &str,
-        tasks: Vec<Planned>,
-        inputs: impl IntoIterator<Item = (Digest, Bytes)>,
-    ) -> Result<()> {
-        self.inputs.offer(inputs);
-        let began = self.enter(phase);
-        let work_seconds = Batch::new(self, tasks)?.complete()?;
-        self.record(phase, began, work_seconds);
-        Ok(())
+    /// The job's product, for workers that go on to serve it.
+    pub fn offer_model(&mut self, path: &Path) {
+        self.model = Some(path.to_owned());
     }
 
-    /// A step of the coordinator's own that any trainer would need, such as reading the corpus.
-    pub(crate) fn work<T>(
-        &mut self,
-        phase: &str,
-        step: impl FnOnce(&dyn base::Monitor) -> Result<T>,
-    ) -> Result<T> {
-        let product = self.overhead(phase, step)?;
-        let timing = self
-            .timings
-            .phases
-            .last_mut()
-            .expect("it was just recorded");
-        timing.work_seconds = timing.seconds;
-        Ok(product)
-    }
-
-    /// A step of the coordinator's own that counts as coordination.
-    pub(crate) fn overhead<T>(
-        &mut self,
-        phase: &str,
-        step: impl FnOnce(&dyn base::Monitor) -> Result<T>,
-    ) -> Result<T> {
-        let began = self.enter(phase);
-        self.board.publish_if_due();
-        let product = step(&*self.board)?;
-        self.record(phase, began, 0.0);
-        Ok(product)
-    }
-
-    fn enter(&self, phase: &str) -> Instant {
-        let mut status = self.board.status();
+    pub(crate) fn enter(&mut self, phase: &'static str) {
+        self.timings.begin_phase(phase);
+        let mut status = self.publisher.status();
         (status.phase, status.progress, status.seconds_left) = (phase.into(), None, None);
-        Instant::now()
+        drop(status);
+        self.publisher.publish_if_due();
     }
 
-    fn record(&mut self, phase: &str, began: Instant, work_seconds: f64) {
-        let seconds = began.elapsed().as_secs_f64();
-        self.timings.phases.push(Phase {
-            name: phase.into(),
-            seconds,
-            work_seconds,
-        });
+    /// A larger worker may yet join from outside, but the local ones will not grow.
+    pub(crate) fn ensure_room(&self, task_bytes: u64) -> Result<()> {
+        ensure!(
+            self.expects_remote_workers || task_bytes <= self.local.memory,
+            "the largest task needs {} MB and a worker may use {} MB: \
+             give the run more memory, or use fewer workers, more bins or fewer features",
+            task_bytes.div_ceil(1_000_000),
+            self.local.memory / 1_000_000
+        );
+        Ok(())
     }
 }

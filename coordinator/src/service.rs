@@ -1,123 +1,76 @@
 //! The gRPC service. It decides nothing: it turns calls into events for the batch at hand.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, RwLock, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
 use base::Digest;
-use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use proto::training::coordinator_server::{Coordinator, CoordinatorServer};
 use proto::training::{
-    self, Chunk, Delivery, Finished, Hello, Key, Label, Order, Receipt, Report, VERSION,
-    WINDOW_BYTES, Welcome, order, report,
+    self, Chunk, Delivery, Finished, Hello, Key, Order, Receipt, Report, VERSION, WINDOW_BYTES,
+    Welcome, order, report,
 };
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
-use tokio::sync::{oneshot, watch};
+use proto::transfer;
+use tokio::sync::mpsc::unbounded_channel;
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::batch::Checked;
-use crate::board::Board;
+use crate::events::{ConnectionId, Delivered, Event, Orders};
+use crate::inputs::Inputs;
+use crate::publisher::Publisher;
 use crate::scheduler::WorkerId;
-use base::Store;
 
 /// Also frees the sockets of workers that vanished.
 const PING_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_CORES: u32 = 4096;
+/// Of the results that wait here to be stored. Others stay with their workers meanwhile, and one
+/// that is larger comes alone.
+const RESULT_BYTES: u32 = 512 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct ConnectionId {
-    pub worker: WorkerId,
-    serial: u64,
-}
-
-pub type Orders = UnboundedSender<Result<Order, Status>>;
-
-pub enum Event {
-    Joined {
-        connection: ConnectionId,
-        hello: Hello,
-        orders: Orders,
-    },
-    Reported {
-        connection: ConnectionId,
-        report: report::Kind,
-    },
-    Closed {
-        connection: ConnectionId,
-    },
-    /// Dropping `receipt` tells the worker to keep the result.
-    Delivered {
-        label: Label,
-        result: Bytes,
-        receipt: oneshot::Sender<()>,
-    },
-    Checked(Checked),
-    /// Look at the board: the run is cancelled.
-    Wake,
-}
-
-/// The last word to every worker.
+/// How the run ended, which every worker is told.
 #[derive(Clone)]
-pub enum Farewell {
+pub enum Ending {
     Finished { model: Option<Digest> },
     Failed(String),
 }
 
-/// What tasks may ask for: bytes that the run offers, and the results of earlier tasks.
-pub struct Inputs {
-    offered: RwLock<BTreeMap<Digest, Bytes>>,
-    pub results: Store,
-}
-
-impl Inputs {
-    pub fn new(results: Store) -> Self {
-        Self {
-            offered: RwLock::default(),
-            results,
-        }
-    }
-
-    pub fn offer(&self, inputs: impl IntoIterator<Item = (Digest, Bytes)>) {
-        self.offered
-            .write()
-            .expect("no holder panics")
-            .extend(inputs);
-    }
-
-    pub fn withdraw(&self, key: Digest) {
-        self.offered.write().expect("no holder panics").remove(&key);
-    }
-
-    pub fn get(&self, key: Digest) -> Result<Bytes> {
-        let offered = self
-            .offered
-            .read()
-            .expect("no holder panics")
-            .get(&key)
-            .cloned();
-        offered.map_or_else(|| Ok(self.results.get(key)?.result), Ok)
-    }
-}
-
 pub struct Service {
-    pub events: mpsc::Sender<Event>,
-    pub inputs: Arc<Inputs>,
-    pub board: Arc<Board>,
+    events: mpsc::Sender<Event>,
+    inputs: Arc<Inputs>,
+    publisher: Arc<Publisher>,
     /// Each connection holds a receiver, so this also tells when all have ended.
-    pub farewell: watch::Sender<Option<Farewell>>,
-    pub heartbeat: Duration,
-    pub connections: AtomicU64,
+    pub ending: watch::Sender<Option<Ending>>,
+    heartbeat: Duration,
     pub model_wanted: Arc<AtomicBool>,
+    connections: AtomicU64,
+    result_memory: Arc<Semaphore>,
 }
 
 impl Service {
+    pub fn new(
+        events: mpsc::Sender<Event>,
+        inputs: Arc<Inputs>,
+        publisher: Arc<Publisher>,
+        lease: Duration,
+    ) -> Self {
+        Self {
+            events,
+            inputs,
+            publisher,
+            ending: watch::Sender::new(None),
+            heartbeat: Duration::from_secs(1).min(lease / 4),
+            model_wanted: Arc::default(),
+            connections: 0.into(),
+            result_memory: Semaphore::new(RESULT_BYTES as usize).into(),
+        }
+    }
+
     /// On the current runtime, for as long as that lives.
     pub fn start(self, incoming: TcpIncoming, credentials: &proto::Credentials) -> Result<()> {
         let (_, health) = tonic_health::server::health_reporter();
@@ -137,6 +90,7 @@ impl Service {
 impl Coordinator for Service {
     type JoinStream = UnboundedReceiverStream<Result<Order, Status>>;
     type FetchStream = BoxStream<'static, Result<Chunk, Status>>;
+    type DeliverStream = BoxStream<'static, Result<Receipt, Status>>;
 
     async fn join(
         &self,
@@ -153,19 +107,15 @@ impl Coordinator for Service {
             heartbeat_milliseconds: self.heartbeat.as_millis() as u32,
         };
         let _ = orders.send(Ok(order::Kind::Welcome(welcome).into()));
-        let (events, farewell) = (self.events.clone(), self.farewell.subscribe());
-        let last_word = say_farewell(farewell, orders.clone(), hello.wants_model);
+        let (events, ending) = (self.events.clone(), self.ending.subscribe());
+        let told = tell_ending(ending, orders.clone(), hello.wants_model);
         self.model_wanted.fetch_or(hello.wants_model, Relaxed);
-        let _ = events.send(Event::Joined {
-            connection,
-            hello,
-            orders: orders.clone(),
-        });
+        let _ = events.send(Event::Joined(connection, hello, orders.clone()));
         tokio::spawn(async move {
             let forward = async {
                 while let Ok(Some(Report { kind: Some(report) })) = reports.message().await {
                     let leaving = matches!(report, report::Kind::Leave(_));
-                    let _ = events.send(Event::Reported { connection, report });
+                    let _ = events.send(Event::Reported(connection, report));
                     if leaving {
                         let _ = orders.send(Err(Status::aborted("goodbye")));
                     }
@@ -173,10 +123,10 @@ impl Coordinator for Service {
             };
             tokio::select! {
                 () = forward => {}
-                () = last_word => {}
+                () = told => {}
                 () = orders.closed() => {}
             }
-            let _ = events.send(Event::Closed { connection });
+            let _ = events.send(Event::Closed(connection));
         });
         Ok(Response::new(UnboundedReceiverStream::new(outbox)))
     }
@@ -186,33 +136,40 @@ impl Coordinator for Service {
         let input = tokio::task::spawn_blocking(move || inputs.get(key)).await;
         let input = input.unwrap_or_else(|error| Err(error.into()));
         let input = input.map_err(|error| Status::not_found(format!("{error:#}")))?;
-        self.board.status().sent_bytes += input.len() as u64;
+        transfer::check_size(input.len() as u64)?;
+        self.publisher.status().sent_bytes += input.len() as u64;
         Ok(Response::new(
-            stream::iter(training::split(input).map(Ok)).boxed(),
+            stream::iter(transfer::split(input).map(Ok)).boxed(),
         ))
     }
 
     async fn deliver(
         &self,
         request: Request<Streaming<Delivery>>,
-    ) -> Result<Response<Receipt>, Status> {
-        let mut label = None;
-        let chunks = request.into_inner().map_ok(|part| {
-            label = label.take().or(part.label);
-            part.chunk.unwrap_or_default()
-        });
-        let result = training::gather(chunks).await?;
-        let label = label.ok_or_else(|| Status::invalid_argument("a delivery needs a label"))?;
-        let (receipt, stored) = oneshot::channel();
-        let _ = self.events.send(Event::Delivered {
-            label,
-            result,
-            receipt,
-        });
-        stored
-            .await
-            .map_err(|_| Status::unavailable("the result was not stored"))?;
-        Ok(Response::new(Receipt {}))
+    ) -> Result<Response<Self::DeliverStream>, Status> {
+        let mut parts = request.into_inner();
+        let first = parts.message().await?;
+        let Some((header, first)) = first.and_then(|first| first.header.zip(first.chunk)) else {
+            return Err(Status::invalid_argument("a delivery opens with a header"));
+        };
+        transfer::check_size(first.size)?;
+        let share = first.size.min(RESULT_BYTES.into()) as u32;
+        let memory = self.result_memory.clone().acquire_many_owned(share).await;
+        let (memory, events) = (memory.expect("it is never closed"), self.events.clone());
+        let receipt = async move {
+            let rest = parts.map_ok(|part| part.chunk.unwrap_or_default());
+            let chunks = transfer::Receiver::new(stream::iter([Ok(first)]).chain(rest));
+            let (result, (receipt, stored)) = (chunks.gather().await?, oneshot::channel());
+            let _ = events.send(Event::Delivered(Delivered {
+                header,
+                result,
+                memory,
+                receipt,
+            }));
+            let receipt = stored.await.map(|()| Receipt {});
+            receipt.map_err(|_| Status::unavailable("the result was not stored"))
+        };
+        Ok(Response::new(stream::once(receipt).boxed()))
     }
 }
 
@@ -238,19 +195,19 @@ fn admit(first: Option<Report>) -> Result<Hello, Status> {
 }
 
 /// Never returns: it is the worker that hangs up, once it has what it wants.
-async fn say_farewell(
-    mut farewell: watch::Receiver<Option<Farewell>>,
+async fn tell_ending(
+    mut ending: watch::Receiver<Option<Ending>>,
     orders: Orders,
     wants_model: bool,
 ) {
-    let said = farewell
+    let said = ending
         .wait_for(Option::is_some)
         .await
         .ok()
         .and_then(|said| said.clone());
     let order = said.map(|said| match said {
-        Farewell::Failed(cause) => order::Kind::Failed(cause),
-        Farewell::Finished { model } => order::Kind::Finished(Finished {
+        Ending::Failed(cause) => order::Kind::Failed(cause),
+        Ending::Finished { model } => order::Kind::Finished(Finished {
             model: model.filter(|_| wants_model).map(Key::from),
         }),
     });

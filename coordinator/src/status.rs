@@ -1,13 +1,13 @@
 //! How a run stands: what `psrsm status` prints, and the metrics are made from.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use pipeline::RunDir;
+use pipeline::array::Array;
 use serde::{Deserialize, Serialize};
-
-use crate::array::Job;
-use crate::run_dir::RunDir;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -68,13 +68,16 @@ impl Status {
     pub fn read(run_dir: &Path) -> Result<Self> {
         let dir = RunDir::existing(run_dir)?;
         let (path, alive) = (dir.status(), dir.has_owner());
-        if !path.exists() && !alive && dir.plan().exists() {
-            return Self::of_plan(&dir);
-        }
-        let parse = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
-        let mut status = match path.exists() {
-            true => parse().with_context(|| format!("cannot read {}", path.display()))?,
-            false => Self::default(),
+        let failure = || format!("cannot read {}", path.display());
+        let mut status: Self = match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).with_context(failure)?,
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(error).with_context(failure);
+            }
+            Err(_) if !alive && dir.plan().exists() => {
+                return Ok(Self::of_array(&Array::read(&dir)?));
+            }
+            Err(_) => Self::default(),
         };
         if status.state == State::Running && !alive {
             status.end(State::Stopped);
@@ -82,22 +85,22 @@ impl Status {
         Ok(status)
     }
 
-    fn of_plan(dir: &RunDir) -> Result<Self> {
-        let (tasks, results) = (Job::open(&dir.plan())?.elements(), dir.results());
-        let done: Vec<_> = tasks.iter().filter(|task| task.is_done(&results)).collect();
-        let work: f64 = tasks.iter().map(|task| task.core_seconds()).sum();
-        Ok(Self {
+    fn of_array(array: &Array) -> Self {
+        let (total, waiting) = (array.batch.tasks.len(), array.missing.len());
+        let all: f64 = array.batch.tasks.iter().map(|task| task.work).sum();
+        let left: f64 = array.to_do().map(|task| task.work).sum();
+        Self {
             state: State::Planned,
-            phase: "training".into(),
-            progress: Some(done.iter().fold(0.0, |sum, task| sum + task.core_seconds()) / work),
+            phase: array.batch.phase.into(),
+            progress: Some(1.0 - left / all),
             tasks: Tasks {
-                total: tasks.len(),
-                done: done.len(),
+                total,
+                done: total - waiting,
                 running: 0,
-                waiting: tasks.len() - done.len(),
+                waiting,
             },
             ..Self::default()
-        })
+        }
     }
 
     pub(crate) fn end(&mut self, state: State) {

@@ -4,5 +4,6 @@ mod access;
 pub mod health;
 pub mod inference;
 pub mod training;
+pub mod transfer;
 
 pub use access::{Access, Credentials};

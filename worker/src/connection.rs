@@ -1,60 +1,66 @@
 //! One connection's worth of orders, reports and transfers.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use base::Digest;
+use anyhow::{Context, Error, Result, ensure};
+use base::{Digest, Store};
 use bytes::Bytes;
-use futures_util::future::try_join_all;
-use futures_util::stream;
-use proto::training::coordinator_client::CoordinatorClient;
-use proto::training::{
-    self, Delivery, Failure, Heartbeat, Key, Label, Leave, Start, digest, order, report,
-};
+use futures_util::{FutureExt, TryFutureExt};
+use pipeline::Task;
+use proto::training::{Failure, Header, Heartbeat, Leave, Start, digest, order, report};
+use proto::transfer;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval, timeout};
-use tonic::transport::Channel;
 use tonic::{Code, Status};
 
 use crate::dial::Link;
-use crate::jobs::{Finished, Jobs, Prepared, Ticket};
+use crate::inputs::Source;
+use crate::tasks::{Computed, Handle, Ready, Tasks};
 
 /// How long a worker that was told to stop goes on delivering.
-const FAREWELL: Duration = Duration::from_secs(3);
+const GRACE: Duration = Duration::from_secs(3);
 
-/// The coordinator's last word.
-pub enum Dismissal {
-    Finished { model: Option<Bytes> },
+/// Why a worker's part in a run is over.
+pub enum Ending {
+    /// With the model file's bytes, if they were wanted and the coordinator was there to send them.
+    Finished {
+        model: Option<Bytes>,
+    },
     Failed(String),
+    /// With what the caller's `stop` gave.
+    Stopped(Error),
 }
 
 pub struct Connection<'a> {
     link: Link,
+    source: Source,
     instance: u64,
-    jobs: &'a mut Jobs,
-    transfers: JoinSet<Result<Transferred, Status>>,
+    tasks: &'a mut Tasks,
+    transfers: JoinSet<(Arc<Handle>, Result<Transferred>)>,
 }
 
 enum Transferred {
-    Inputs(Prepared),
-    Missing(Digest, Status),
-    Result(Ticket),
+    Inputs(Box<Ready>),
+    Result,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(link: Link, instance: u64, jobs: &'a mut Jobs) -> Self {
+    pub fn new(link: Link, results: Option<Store>, instance: u64, tasks: &'a mut Tasks) -> Self {
+        let client = link.client.clone();
         Self {
             link,
+            source: Source { client, results },
             instance,
-            jobs,
+            tasks,
             transfers: JoinSet::new(),
         }
     }
 
     /// After an error, a new connection can take up where this one stopped.
-    pub async fn serve(&mut self) -> Result<Dismissal> {
-        for finished in self.jobs.undelivered().collect::<Vec<_>>() {
-            self.deliver(finished);
+    pub async fn serve(&mut self) -> Result<Ending> {
+        for computed in self.tasks.undelivered().collect::<Vec<_>>() {
+            self.deliver(computed);
         }
         let mut heartbeat = interval(self.link.heartbeat);
         heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -63,14 +69,20 @@ impl<'a> Connection<'a> {
                 biased;
                 order = self.link.orders.message() => {
                     let order = order?.and_then(|order| order.kind).context("the coordinator hung up")?;
-                    if let Some(dismissal) = self.obey(order).await? {
-                        return Ok(dismissal);
+                    if let Some(ending) = self.obey(order).await? {
+                        return Ok(ending);
                     }
                 }
-                (key, outcome) = self.jobs.next_ended() => self.ended(key, outcome),
-                Some(transfer) = self.transfers.join_next() => self.transferred(transfer??),
+                (key, outcome) = self.tasks.next_ended() => match outcome {
+                    Ok(computed) => {
+                        self.report(report::Kind::Computed(computed.attempt()));
+                        self.deliver(computed);
+                    }
+                    Err(error) => self.report_failure(key, &error),
+                },
+                Some(transfer) = self.transfers.join_next() => self.transferred(transfer?)?,
                 _ = heartbeat.tick() => {
-                    self.report(report::Kind::Heartbeat(Heartbeat { attempts: self.jobs.attempts() }));
+                    self.report(report::Kind::Heartbeat(Heartbeat { attempts: self.tasks.attempts() }));
                 }
             }
         }
@@ -78,121 +90,100 @@ impl<'a> Connection<'a> {
 
     /// Hands in what is finished, and gives the rest back.
     pub async fn leave(mut self) {
-        let farewell = async {
-            while self.jobs.undelivered().next().is_some()
-                && let Some(Ok(Ok(transfer))) = self.transfers.join_next().await
-            {
-                if let Transferred::Result(ticket) = transfer {
-                    self.jobs.delivered(&ticket);
-                }
-            }
+        self.tasks.drop_unstarted();
+        let leaving = async {
+            while let Some(Ok(transfer)) = self.transfers.join_next().await
+                && self.transferred(transfer).is_ok()
+            {}
             self.report(report::Kind::Leave(Leave {}));
             while let Ok(Some(_)) = self.link.orders.message().await {}
         };
-        let _ = timeout(FAREWELL, farewell).await;
+        let _ = timeout(GRACE, leaving).await;
     }
 
-    async fn obey(&mut self, order: order::Kind) -> Result<Option<Dismissal>> {
+    async fn obey(&mut self, order: order::Kind) -> Result<Option<Ending>> {
         match order {
             order::Kind::Welcome(_) => {}
-            order::Kind::Start(start) => self.start(start)?,
+            order::Kind::Start(start) => {
+                let key = digest(start.key.clone())?;
+                if let Err(error) = self.start(key, start) {
+                    self.report_failure(key, &error);
+                }
+            }
             order::Kind::Widen(widen) => {
-                if let Err(error) = self.jobs.widen(digest(widen.task)?, widen.threads as usize) {
+                if let Err(error) = self
+                    .tasks
+                    .widen(digest(widen.task)?, widen.threads as usize)
+                {
                     tracing::warn!("{error:#}");
                 }
             }
-            order::Kind::Cancel(key) => self.jobs.cancel(digest(key)?),
-            order::Kind::Failed(cause) => return Ok(Some(Dismissal::Failed(cause))),
+            order::Kind::Cancel(key) => self.tasks.cancel(digest(key)?),
+            order::Kind::Failed(cause) => return Ok(Some(Ending::Failed(cause))),
             order::Kind::Finished(finished) => {
                 let model = match finished.model {
-                    Some(key) => Some(fetch(self.link.client.clone(), key).await?),
-                    None => None,
+                    Some(key) => self.source.fetch(digest(key)?).await.map(Some),
+                    None => Ok(None),
                 };
-                return Ok(Some(Dismissal::Finished { model }));
+                return Ok(Some(match model {
+                    Ok(model) => Ending::Finished { model },
+                    Err(error) if is_broken_connection(&error) => return Err(error),
+                    Err(error) => {
+                        Ending::Failed(format!("cannot get its model: {}", cause(&error)))
+                    }
+                }));
             }
         }
         Ok(None)
     }
 
-    fn start(&mut self, start: Start) -> Result<()> {
-        let task = serde_json::from_slice(&start.task).context("cannot read a task")?;
-        let mut prepared = self
-            .jobs
-            .accept(task, start.threads.max(1) as usize, start.memory);
-        let client = self.link.client.clone();
-        self.transfers.spawn(async move {
-            prepared.reserve_memory().await;
-            let downloads = (prepared.inputs.iter())
-                .map(|(&key, slot)| {
-                    slot.get_or_try_init({
-                        let client = client.clone();
-                        move || fetch(client, key.into())
-                    })
-                })
-                .collect::<Vec<_>>();
-            match try_join_all(downloads).await {
-                Ok(_) => Ok(Transferred::Inputs(prepared)),
-                // A new connection would not help.
-                Err(status) if status.code() == Code::NotFound => {
-                    Ok(Transferred::Missing(prepared.ticket.key, status))
-                }
-                Err(status) => Err(status),
-            }
-        });
+    fn start(&mut self, key: Digest, start: Start) -> Result<()> {
+        let other_build =
+            "the worker does not understand it: install the coordinator's build of psrsm";
+        let task: Task = serde_json::from_slice(&start.task).context(other_build)?;
+        ensure!(task.key() == key, other_build);
+        let (threads, source) = (start.threads.max(1) as usize, self.source.clone());
+        let (handle, ready) = self.tasks.accept(task, threads, start.memory, source);
+        let transfer = ready.map_ok(|ready| Transferred::Inputs(ready.into()));
+        self.transfers
+            .spawn(transfer.map(|outcome| (handle, outcome)));
         Ok(())
     }
 
-    fn transferred(&mut self, transfer: Transferred) {
-        match transfer {
-            Transferred::Result(ticket) => self.jobs.delivered(&ticket),
-            Transferred::Missing(key, status) => {
-                self.jobs.cancel(key);
-                self.ended(
-                    key,
-                    Err(anyhow!("an input is missing: {}", status.message())),
-                );
-            }
-            Transferred::Inputs(prepared) => {
-                let key = prepared.ticket.key;
-                if let Err(error) = self.jobs.launch(prepared) {
-                    self.jobs.cancel(key);
-                    self.ended(key, Err(error));
-                }
-            }
-        }
-    }
-
-    fn ended(&mut self, key: Digest, outcome: Result<Finished>) {
-        match outcome {
-            Ok(finished) => {
-                self.report(report::Kind::Computed(key.into()));
-                self.deliver(finished);
-            }
-            Err(error) => {
-                let (cause, permanent) = (format!("{error:#}"), pipeline::is_permanent(&error));
-                self.report(report::Kind::Failure(Failure {
-                    task: Some(key.into()),
-                    cause,
-                    permanent,
-                }));
-            }
-        }
-    }
-
-    fn deliver(&mut self, finished: Finished) {
-        let mut client = self.link.client.clone();
-        let mut label = Some(Label {
+    fn deliver(&mut self, computed: Computed) {
+        let header = Header {
             instance: self.instance,
-            ..finished.label
-        });
-        let parts = training::split(finished.result).map(move |chunk| Delivery {
-            label: label.take(),
-            chunk: Some(chunk),
-        });
+            ..computed.header
+        };
+        let delivery = transfer::deliver(self.link.client.clone(), header, computed.result);
         self.transfers.spawn(async move {
-            client.deliver(stream::iter(parts)).await?;
-            Ok(Transferred::Result(finished.ticket))
+            let outcome = delivery.await.context("cannot deliver its result");
+            (computed.handle, outcome.map(|()| Transferred::Result))
         });
+    }
+
+    fn transferred(&mut self, (handle, outcome): (Arc<Handle>, Result<Transferred>)) -> Result<()> {
+        let outcome = outcome.and_then(|transferred| match transferred {
+            Transferred::Inputs(ready) => self.tasks.launch(*ready),
+            Transferred::Result => {
+                self.tasks.remove(&handle);
+                Ok(())
+            }
+        });
+        match outcome {
+            Err(error) if is_broken_connection(&error) => return Err(error),
+            Err(error) if self.tasks.remove(&handle) => self.report_failure(handle.key, &error),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn report_failure(&self, key: Digest, error: &Error) {
+        self.report(report::Kind::Failure(Failure {
+            task: Some(key.into()),
+            cause: cause(error),
+            permanent: pipeline::is_permanent(error) || code(error) == Some(Code::OutOfRange),
+        }));
     }
 
     /// A broken connection shows in the stream of orders.
@@ -201,6 +192,17 @@ impl<'a> Connection<'a> {
     }
 }
 
-async fn fetch(mut client: CoordinatorClient<Channel>, key: Key) -> Result<Bytes, Status> {
-    training::gather(client.fetch(key).await?.into_inner()).await
+/// Whether a new connection could help. It cannot with what is missing or too large.
+fn is_broken_connection(error: &Error) -> bool {
+    code(error).is_some_and(|code| !matches!(code, Code::NotFound | Code::OutOfRange))
+}
+
+fn code(error: &Error) -> Option<Code> {
+    error.downcast_ref().map(Status::code)
+}
+
+/// The whole chain, but of a status only its message.
+fn cause(error: &Error) -> String {
+    let causes = error.chain().map(crate::dial::message);
+    causes.collect::<Vec<_>>().join(": ")
 }

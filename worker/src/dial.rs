@@ -35,7 +35,7 @@ pub async fn dial(address: &str, credentials: &Credentials, hello: Hello) -> Res
         .initial_connection_window_size(WINDOW_BYTES)
         .connect()
         .await?;
-    let mut client = CoordinatorClient::new(channel).max_decoding_message_size(64 << 20);
+    let mut client = CoordinatorClient::new(channel).max_decoding_message_size(usize::MAX);
     let (reports, outbox) = unbounded_channel();
     reports.send(report::Kind::Hello(hello).into())?;
     let mut orders = client
@@ -73,9 +73,8 @@ pub fn refusal(error: &anyhow::Error) -> Option<anyhow::Error> {
     })
 }
 
-/// Without the layers of the transport, or a status's metadata.
-pub fn summary(error: &anyhow::Error) -> String {
-    let cause = error.root_cause();
+/// Without a status's code and metadata.
+pub fn message(cause: &(dyn std::error::Error + 'static)) -> String {
     cause
         .downcast_ref::<Status>()
         .map_or_else(|| cause.to_string(), |status| status.message().into())

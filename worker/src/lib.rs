@@ -4,12 +4,14 @@
 
 mod cache;
 mod connection;
-mod crew;
 mod dial;
-mod jobs;
+mod inputs;
+mod join;
 mod limits;
-mod membership;
+mod pool;
 pub mod serve;
+mod tasks;
 
+pub use connection::Ending;
+pub use join::{Options, join};
 pub use limits::Limits;
-pub use membership::{Ending, Options, join};

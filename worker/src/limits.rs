@@ -42,16 +42,19 @@ impl Limits {
                 .ok()
                 .filter(|&number| number > 0)
         };
+        // These are the step's tasks on this node. They share its control group and its CPUs.
+        let tasks = variable("SLURM_GTIDS").map_or(1, |ids| ids.split(',').count() as u64);
         let on_node = number("SLURM_CPUS_ON_NODE");
-        let Some(cpus) = number("SLURM_CPUS_PER_TASK").or(on_node) else {
+        let share = on_node.map(|cpus| (cpus / tasks).max(1));
+        let Some(cpus) = number("SLURM_CPUS_PER_TASK").into_iter().chain(share).min() else {
             return self;
         };
-        let share_of_node = |mib| mib * cpus / on_node.unwrap_or(cpus).max(cpus);
+        let share_of_node = |mib| mib * cpus / on_node.unwrap_or(cpus).max(cpus * tasks);
         let per_cpu = number("SLURM_MEM_PER_CPU").map(|mib| mib * cpus);
         let mib = per_cpu.or(number("SLURM_MEM_PER_NODE").map(share_of_node));
         Self {
             cores: self.cores.min(cpus as usize),
-            memory: mib.map_or(self.memory, |mib| self.memory.min(mib << 20)),
+            memory: (self.memory / tasks).min(mib.map_or(u64::MAX, |mib| mib << 20)),
         }
     }
 }
@@ -89,6 +92,12 @@ mod tests {
             ("CPUS_ON_NODE=8 MEM_PER_NODE=4000", 8, 4000),
             ("CPUS_ON_NODE=8 CPUS_PER_TASK=2 MEM_PER_NODE=4000", 2, 1000),
             ("CPUS_ON_NODE=8 CPUS_PER_TASK=2 MEM_PER_CPU=300", 2, 600),
+            // Without --cpus-per-task.
+            ("CPUS_ON_NODE=4 GTIDS=4,5,6,7 MEM_PER_NODE=4000", 1, 1000),
+            ("CPUS_ON_NODE=4 GTIDS=4,5,6,7 MEM_PER_CPU=300", 1, 300),
+            ("CPUS_ON_NODE=64 GTIDS=0,2,4,6", 16, 64 << 10),
+            // With --overcommit.
+            ("CPUS_ON_NODE=1 GTIDS=0,1 MEM_PER_NODE=4000", 1, 2000),
         ] {
             let variable = |name: &str| {
                 let mut settings = environment

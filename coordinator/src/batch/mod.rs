@@ -1,39 +1,36 @@
 //! One batch of tasks: feeds the scheduler with events, and carries out its commands.
 
+mod commands;
 mod progress;
 mod results;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use base::Digest;
-use base::Monitor;
-use proto::training::{self, Hello, Key, Start, Widen, order, report};
+use anyhow::{Result, ensure};
+use base::{Digest, Monitor};
+use pipeline::CostedTask;
+use proto::training::{self, Hello, Key, order, report};
 
-use crate::board::REFRESH;
-use crate::plan::Planned;
-use crate::run::Hopeless;
-use crate::scheduler::{Attempt, Capacity, Command, Demand, Reason, TaskId, WorkerId};
-use crate::service::Event;
-use crate::{Estimate, Run};
+use crate::events::Event;
+use crate::publisher::REFRESH;
+use crate::run::Run;
+use crate::scheduler::{Attempt, Capacity, Demand, TaskId, WorkerId};
 
-pub use results::Checked;
-
-pub struct Batch<'a> {
+pub struct RunningBatch<'a> {
     run: &'a mut Run,
-    tasks: Vec<(Digest, Planned)>,
+    tasks: Vec<(Digest, CostedTask)>,
     ids: BTreeMap<Digest, TaskId>,
     checks_under_way: usize,
     core_seconds: f64,
     most_cores: usize,
     /// What the run was last said to be waiting for.
-    complaint: Option<String>,
+    warning: Option<String>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> RunningBatch<'a> {
     /// Tasks with one key are one task, and those with a stored result are done.
-    pub fn new(run: &'a mut Run, tasks: Vec<Planned>) -> Result<Self> {
+    pub fn new(run: &'a mut Run, tasks: Vec<CostedTask>) -> Result<Self> {
         let (mut ids, mut distinct) = (BTreeMap::new(), Vec::new());
         for task in tasks {
             ids.entry(task.task.key()).or_insert_with_key(|&key| {
@@ -47,7 +44,7 @@ impl<'a> Batch<'a> {
             data: task.data(),
             data_bytes: task.data_bytes,
         }));
-        let mut to_do = Vec::new();
+        let mut task_bytes = 0;
         for (key, task) in &distinct {
             match run.inputs.results.find(*key) {
                 Some(stored) => {
@@ -55,17 +52,10 @@ impl<'a> Batch<'a> {
                     run.scheduler
                         .succeeded(worker, ids[key], Digest::of(&stored.result), None);
                 }
-                None => to_do.push(task),
+                None => task_bytes = task.memory.max(task_bytes),
             }
         }
-        let estimate = Estimate::new(distinct.len(), &to_do, &run.local);
-        ensure!(
-            run.expects_remote_workers || estimate.task_bytes <= run.local.size.memory,
-            "the largest task needs {} MB and a worker may use {} MB: \
-             give the run more memory, or use fewer workers, more bins or fewer features",
-            estimate.task_bytes.div_ceil(1_000_000),
-            run.local.size.memory / 1_000_000
-        );
+        run.ensure_room(task_bytes)?;
         Ok(Self {
             run,
             tasks: distinct,
@@ -73,8 +63,12 @@ impl<'a> Batch<'a> {
             checks_under_way: 0,
             core_seconds: 0.0,
             most_cores: 0,
-            complaint: None,
+            warning: None,
         })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.run.scheduler.done() == self.tasks.len() && self.checks_under_way == 0
     }
 
     /// Returns the seconds that the tasks would have taken with every core busy throughout.
@@ -86,21 +80,21 @@ impl<'a> Batch<'a> {
     }
 
     fn drive(&mut self) -> Result<()> {
-        while self.run.scheduler.done() < self.tasks.len() || self.checks_under_way > 0 {
+        while !self.is_done() {
             // All that has happened comes first, so that work is placed with every worker in view.
             let mut next = self.run.events.recv_timeout(REFRESH).ok();
             while let Some(event) = next {
                 self.handle(event)?;
                 next = self.run.events.try_recv().ok();
             }
-            ensure!(!self.run.board.cancelled(), ensemble::Error::Cancelled);
+            ensure!(!self.run.publisher.cancelled(), "the run was cancelled");
             for command in self.run.scheduler.dispatch(self.now()) {
                 self.carry_out(command)?;
             }
             self.most_cores = self.most_cores.max(self.run.scheduler.cores());
-            if self.run.board.is_due() {
+            if self.run.publisher.is_due() {
                 self.publish();
-                self.complain();
+                self.warn_if_stuck();
             }
         }
         Ok(())
@@ -108,30 +102,22 @@ impl<'a> Batch<'a> {
 
     fn handle(&mut self, event: Event) -> Result<()> {
         match event {
-            Event::Joined {
-                connection,
-                hello,
-                orders,
-            } => {
+            Event::Joined(connection, hello, orders) => {
                 self.run
                     .connections
                     .open(connection, hello.name.clone(), orders);
                 self.joined(connection.worker, hello);
             }
-            Event::Reported { connection, report } if self.run.connections.is_open(connection) => {
+            Event::Reported(connection, report) if self.run.connections.is_open(connection) => {
                 self.reported(connection.worker, report);
             }
-            Event::Closed { connection } if self.run.connections.is_open(connection) => {
+            Event::Closed(connection) if self.run.connections.is_open(connection) => {
                 self.run.scheduler.lost(connection.worker);
                 self.lose(connection.worker, "its connection broke");
             }
-            Event::Delivered {
-                label,
-                result,
-                receipt,
-            } => self.check(label, result, receipt),
+            Event::Delivered(delivered) => self.check(delivered),
             Event::Checked(checked) => self.count(checked)?,
-            Event::Reported { .. } | Event::Closed { .. } | Event::Wake => {}
+            Event::Reported(..) | Event::Closed(_) | Event::Cancelled => {}
         }
         Ok(())
     }
@@ -158,6 +144,7 @@ impl<'a> Batch<'a> {
                         threads,
                         progress,
                         since: now,
+                        result_bytes: attempt.result_bytes,
                     },
                 )),
                 (None, Some(key)) => self.run.connections.send(worker, order::Kind::Cancel(key)),
@@ -185,9 +172,11 @@ impl<'a> Batch<'a> {
                     }
                 }
             }
-            report::Kind::Computed(key) => {
-                if let Some(task) = self.id(Some(key)) {
-                    self.run.scheduler.computed(worker, task);
+            report::Kind::Computed(attempt) => {
+                if let Some(task) = self.id(attempt.task) {
+                    self.run
+                        .scheduler
+                        .computed(worker, task, attempt.result_bytes);
                 }
             }
             report::Kind::Failure(failure) => {
@@ -211,7 +200,7 @@ impl<'a> Batch<'a> {
                 self.run.connections.name(worker)
             );
         }
-        self.run.board.status().failed_attempts += 1;
+        self.run.publisher.status().failed_attempts += 1;
         self.run.scheduler.failed(worker, task, cause, permanent);
     }
 
@@ -220,93 +209,8 @@ impl<'a> Batch<'a> {
             "lost worker {}: {reason}; its tasks go to others",
             self.run.connections.name(worker)
         );
-        self.run.board.status().lost_workers += 1;
+        self.run.publisher.status().lost_workers += 1;
         self.run.connections.close(worker, reason);
-    }
-
-    fn carry_out(&mut self, command: Command) -> Result<()> {
-        let key = |task: TaskId| Key::from(self.tasks[task.0].0);
-        let connections = &self.run.connections;
-        match command {
-            Command::Start {
-                worker,
-                task,
-                threads,
-            } => {
-                tracing::debug!(
-                    threads,
-                    "{} starts on worker {}",
-                    self.name(task),
-                    connections.name(worker)
-                );
-                let Planned {
-                    task,
-                    memory,
-                    data_bytes,
-                    ..
-                } = &self.tasks[task.0].1;
-                let start = Start {
-                    task: serde_json::to_vec(task)?.into(),
-                    threads: threads as u32,
-                    memory: memory - data_bytes,
-                };
-                connections.send(worker, order::Kind::Start(start));
-            }
-            Command::Widen {
-                worker,
-                task,
-                threads,
-            } => {
-                let widen = Widen {
-                    task: Some(key(task)),
-                    threads: threads as u32,
-                };
-                connections.send(worker, order::Kind::Widen(widen));
-            }
-            Command::Cancel { worker, task } => {
-                connections.send(worker, order::Kind::Cancel(key(task)))
-            }
-            Command::Evict { worker } => self.lose(worker, "its lease expired"),
-            Command::Abort { task, reason } => return Err(self.abort(task, reason)?),
-        }
-        Ok(())
-    }
-
-    fn abort(&self, task: TaskId, reason: Reason) -> Result<anyhow::Error> {
-        let (task_name, name) = (self.name(task), |worker| self.run.connections.name(worker));
-        Ok(anyhow!(Hopeless(match reason {
-            Reason::Failed {
-                times: 1,
-                worker,
-                cause,
-            } => {
-                format!("{task_name} failed on worker {}: {cause}", name(worker))
-            }
-            Reason::Failed {
-                times,
-                worker,
-                cause,
-            } => {
-                format!(
-                    "{task_name} failed {times} times, last on worker {}: {cause}",
-                    name(worker)
-                )
-            }
-            Reason::Fatal { deaths } => {
-                format!(
-                    "{deaths} workers died while computing {task_name}; they may have run out of memory"
-                )
-            }
-            Reason::Conflict { first, second } => {
-                self.run.inputs.results.set_aside(self.tasks[task.0].0)?;
-                format!(
-                    "workers {} and {} gave different results for {task_name}, so one of them is faulty; \
-                     neither result will be used",
-                    name(first),
-                    name(second)
-                )
-            }
-        })))
     }
 
     fn id(&self, key: Option<Key>) -> Option<TaskId> {
@@ -318,6 +222,6 @@ impl<'a> Batch<'a> {
     }
 
     fn now(&self) -> Duration {
-        self.run.started.elapsed()
+        self.run.timings.started.elapsed()
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::Batch;
+use super::RunningBatch;
 use crate::status::{Attempt, Tasks, Worker};
 
 /// Workers that are on their way get this long before their absence is worth a line.
 const START_UP: Duration = Duration::from_secs(3);
 
-impl Batch<'_> {
+impl RunningBatch<'_> {
     pub(super) fn publish(&self) {
         let scheduler = &self.run.scheduler;
         let workers = scheduler.workers().iter().map(|(&id, worker)| Worker {
@@ -23,8 +23,8 @@ impl Batch<'_> {
                 })
                 .collect(),
         });
-        let (total, done, running) = (self.tasks.len(), scheduler.done(), scheduler.held());
-        let mut status = self.run.board.status();
+        let (total, done, running) = (self.tasks.len(), scheduler.done(), scheduler.held().count());
+        let mut status = self.run.publisher.status();
         status.workers = workers.collect();
         status.workers.sort_by(|a, b| a.name.cmp(&b.name));
         status.tasks = Tasks {
@@ -38,32 +38,31 @@ impl Batch<'_> {
             .time_left(self.now())
             .map(|left| left.as_secs_f64());
         drop(status);
-        self.run.board.publish_if_due();
+        self.run.publisher.publish_if_due();
     }
 
     /// Says once why the run cannot go on, so that it never hangs in silence.
-    pub(super) fn complain(&mut self) {
+    pub(super) fn warn_if_stuck(&mut self) {
         let scheduler = &self.run.scheduler;
-        let complaint = if scheduler.workers().is_empty()
-            && self.run.local.size.count == 0
-            && self.now() > START_UP
-        {
-            Some(format!(
-                "waiting for a worker: psrsm worker --join {}",
-                self.run.dir.access().display()
-            ))
-        } else {
-            scheduler.oversized().map(|task| {
-                let megabytes = self.tasks[task.0].1.memory.div_ceil(1_000_000);
-                format!(
-                    "waiting for a worker with more memory: {} needs {megabytes} MB",
-                    self.name(task)
-                )
-            })
-        };
-        if let Some(new) = complaint.as_ref().filter(|_| complaint != self.complaint) {
+        let warning =
+            if scheduler.workers().is_empty() && self.run.local.count == 0 && self.now() > START_UP
+            {
+                Some(format!(
+                    "waiting for a worker: psrsm worker --join {}",
+                    self.run.dir.access().display()
+                ))
+            } else {
+                scheduler.oversized().map(|task| {
+                    let megabytes = self.tasks[task.0].1.memory.div_ceil(1_000_000);
+                    format!(
+                        "waiting for a worker with more memory: {} needs {megabytes} MB",
+                        self.name(task)
+                    )
+                })
+            };
+        if let Some(new) = warning.as_ref().filter(|_| warning != self.warning) {
             tracing::warn!("{new}");
         }
-        self.complaint = complaint;
+        self.warning = warning;
     }
 }

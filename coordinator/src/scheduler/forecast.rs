@@ -2,49 +2,23 @@
 
 use std::time::Duration;
 
+use super::pace::Pace;
 use super::{Scheduler, TaskId, Worker};
 
 const TELLING_AGE: Duration = Duration::from_secs(3);
 const TELLING_PROGRESS: f64 = 0.1;
 
-/// Real seconds per estimated second, learned from the finished tasks.
-#[derive(Default)]
-pub(super) struct Pace {
-    estimated: f64,
-    spent: f64,
-    /// Some attempt began before we knew of it, so its age says nothing.
-    pub adopted: bool,
-}
-
-impl Pace {
-    pub fn observe(&mut self, estimated: f64, spent: f64) {
-        self.estimated += estimated;
-        self.spent += spent;
-    }
-
-    pub fn seconds(&self, cost: f64) -> f64 {
-        if self.estimated > 0.0 {
-            cost * self.spent / self.estimated
-        } else {
-            cost
-        }
-    }
-}
-
 impl Scheduler {
-    fn ids(&self) -> impl Iterator<Item = TaskId> {
-        (0..self.tasks.len()).map(TaskId)
-    }
-
     pub fn done(&self) -> usize {
-        self.ids().filter(|&task| self.is_done(task)).count()
+        self.tasks.done
     }
 
-    pub fn held(&self) -> usize {
-        self.tasks
-            .iter()
-            .filter(|task| !task.holders.is_empty())
-            .count()
+    /// The tasks that some worker holds, each once.
+    pub fn held(&self) -> impl Iterator<Item = TaskId> {
+        self.workers.iter().flat_map(move |(id, worker)| {
+            let tasks = worker.attempts.keys().copied();
+            tasks.filter(move |&task| self.tasks[task].holders.first() == Some(id))
+        })
     }
 
     pub fn cores(&self) -> usize {
@@ -56,11 +30,9 @@ impl Scheduler {
 
     /// Weighted by cost.
     pub fn fraction_done(&self) -> f64 {
-        let total: f64 = self.tasks.iter().map(|task| task.demand.cost).sum();
-        if total > 0.0 {
-            1.0 - self.cost_left() / total
-        } else {
-            1.0
+        match self.tasks.len() {
+            0 => 1.0,
+            _ => (1.0 - self.cost_left() / self.tasks.total_cost).max(0.0),
         }
     }
 
@@ -71,9 +43,10 @@ impl Scheduler {
             .values()
             .map(|worker| worker.capacity.cores)
             .max()?;
-        let longest = self.costs_left().fold(0.0, f64::max) / widest as f64;
+        let candidates = self.held().chain(self.tasks.waiting().next());
+        let longest = self.costs_left(candidates).fold(0.0, f64::max) / widest as f64;
         let cost = longest.max(self.cost_left() / self.cores() as f64);
-        let seconds = if self.pace.estimated > 0.0 || self.pace.adopted {
+        let seconds = if self.pace.is_known() || self.adopted {
             self.pace.seconds(cost)
         } else {
             self.early_pace(now).seconds(cost)
@@ -87,37 +60,29 @@ impl Scheduler {
         for (task, attempt) in self.workers.values().flat_map(Worker::running) {
             let age = now.saturating_sub(attempt.since);
             if age >= TELLING_AGE && attempt.progress >= TELLING_PROGRESS {
-                let estimated = attempt.progress * self.tasks[task.0].demand.cost;
+                let estimated = attempt.progress * self.tasks[*task].demand.cost;
                 pace.observe(estimated, age.as_secs_f64() * attempt.threads as f64);
             }
         }
         pace
     }
 
-    /// An unfinished task that needs more memory than any of the connected workers has.
+    /// A waiting task that needs more memory than any of the connected workers has.
     pub fn oversized(&self) -> Option<TaskId> {
         let most = self
             .workers
             .values()
             .map(|worker| worker.capacity.memory)
             .max()?;
-        self.ids()
-            .find(|&task| !self.is_done(task) && self.tasks[task.0].demand.memory > most)
+        let largest = self.tasks.waiting_within(u64::MAX).next();
+        largest.filter(|&task| self.tasks[task].demand.memory > most)
     }
 
-    /// Of the attempt that is furthest along.
-    pub(super) fn progress(&self, task: TaskId) -> f64 {
-        let holders = self.tasks[task.0].holders.iter();
-        let attempts = holders.map(|worker| self.workers[worker].attempts[&task].progress);
-        attempts.fold(if self.is_done(task) { 1.0 } else { 0.0 }, f64::max)
-    }
-
-    fn costs_left(&self) -> impl Iterator<Item = f64> {
-        self.ids()
-            .map(|task| self.tasks[task.0].demand.cost * (1.0 - self.progress(task)))
+    fn costs_left(&self, tasks: impl Iterator<Item = TaskId>) -> impl Iterator<Item = f64> {
+        tasks.map(|task| self.tasks[task].demand.cost * (1.0 - self.progress(task)))
     }
 
     pub(super) fn cost_left(&self) -> f64 {
-        self.costs_left().sum()
+        self.tasks.waiting_cost + self.costs_left(self.held()).sum::<f64>()
     }
 }

@@ -3,15 +3,22 @@
 //! Each event is a method. After any number of them, [`Scheduler::dispatch`] places the work.
 
 mod forecast;
+mod pace;
 mod packing;
 mod placement;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use base::Digest;
+
+use pace::Pace;
+use tasks::Tasks;
+pub use types::{Attempt, Capacity, Command, Demand, Reason, TaskId, WorkerId};
 
 /// A task that failed this often, and on every worker that it fits, ends the run.
 const FAILURES: usize = 3;
@@ -20,99 +27,18 @@ const FAILURES_ANYWHERE: usize = 10;
 /// So does one under which this many workers died.
 const DEATHS: usize = 10;
 
-/// An index into the current batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TaskId(pub usize);
-
-/// A worker process, through all its connections.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct WorkerId(pub u64);
-
-/// All that the scheduler knows of a task.
-#[derive(Clone, Copy, Debug)]
-pub struct Demand {
-    /// Estimated seconds on one core; positive.
-    pub cost: f64,
-    pub memory: u64,
-    /// Its main input, which a worker keeps.
-    pub data: Option<Digest>,
-    /// The part of `memory` that is this input, which tasks on one worker share.
-    pub data_bytes: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Capacity {
-    pub cores: usize,
-    pub memory: u64,
-}
-
-/// A worker's lease on a task.
-#[derive(Clone, Copy, Debug)]
-pub struct Attempt {
-    /// None while the result is on its way.
-    pub threads: usize,
-    pub progress: f64,
-    pub since: Duration,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Command {
-    Start {
-        worker: WorkerId,
-        task: TaskId,
-        threads: usize,
-    },
-    Widen {
-        worker: WorkerId,
-        task: TaskId,
-        threads: usize,
-    },
-    Cancel {
-        worker: WorkerId,
-        task: TaskId,
-    },
-    /// Its lease ran out: hang up, so that it starts a new connection if it is alive.
-    Evict {
-        worker: WorkerId,
-    },
-    Abort {
-        task: TaskId,
-        reason: Reason,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Reason {
-    Failed {
-        times: usize,
-        worker: WorkerId,
-        cause: String,
-    },
-    Fatal {
-        deaths: usize,
-    },
-    Conflict {
-        first: WorkerId,
-        second: WorkerId,
-    },
-}
-
 /// Time is whatever has passed since some fixed moment.
+#[derive(Default)]
 pub struct Scheduler {
     lease: Duration,
-    tasks: Vec<Task>,
-    largest_first: Vec<TaskId>,
+    tasks: Tasks,
     workers: BTreeMap<WorkerId, Worker>,
-    pace: forecast::Pace,
+    /// The workers that were lost while computing a task, and have not returned.
+    deaths: BTreeSet<(TaskId, WorkerId)>,
+    pace: Pace,
+    /// Some attempt began before we knew of it, so its age says nothing of the pace.
+    adopted: bool,
     commands: Vec<Command>,
-}
-
-struct Task {
-    demand: Demand,
-    result: Option<(Digest, WorkerId)>,
-    holders: BTreeSet<WorkerId>,
-    failed_on: Vec<WorkerId>,
-    died_under: BTreeSet<WorkerId>,
 }
 
 pub struct Worker {
@@ -127,29 +53,14 @@ impl Scheduler {
     pub fn new(lease: Duration) -> Self {
         Self {
             lease,
-            tasks: Vec::new(),
-            largest_first: Vec::new(),
-            workers: BTreeMap::new(),
-            pace: Default::default(),
-            commands: Vec::new(),
+            ..Self::default()
         }
     }
 
     /// Replaces a finished batch of tasks with a new one. The workers stay.
     pub fn begin(&mut self, demands: impl IntoIterator<Item = Demand>) {
-        let task = |demand| Task {
-            demand,
-            result: None,
-            holders: BTreeSet::new(),
-            failed_on: Vec::new(),
-            died_under: BTreeSet::new(),
-        };
-        self.tasks = demands.into_iter().map(task).collect();
-        self.pace = Default::default();
-        self.largest_first = (0..self.tasks.len()).map(TaskId).collect();
-        let cost = |task: &TaskId| self.tasks[task.0].demand.cost;
-        self.largest_first
-            .sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+        self.tasks = Tasks::new(demands);
+        (self.deaths, self.pace, self.adopted) = Default::default();
     }
 
     /// A new connection. `kept` is what the worker went on with since its last one.
@@ -171,9 +82,7 @@ impl Scheduler {
                 data,
             },
         );
-        self.tasks
-            .iter_mut()
-            .for_each(|task| _ = task.died_under.remove(&worker));
+        self.deaths.retain(|&(_, dead)| dead != worker);
         for (task, attempt) in kept {
             self.adopt(worker, task, attempt);
         }
@@ -182,15 +91,14 @@ impl Scheduler {
     /// Of the attempts at one task, only the one furthest along goes on.
     fn adopt(&mut self, worker: WorkerId, task: TaskId, attempt: Attempt) {
         let state = &self.workers[&worker];
-        let fits = attempt.threads <= state.free_cores()
-            && self.memory_with(state, Some(task)) <= state.capacity.memory;
+        let fits = attempt.threads <= state.free_cores() && self.fits(state, task);
         let goes_on = attempt.threads == 0 || (fits && attempt.progress >= self.progress(task));
         if self.is_done(task) || !goes_on {
             self.commands.push(Command::Cancel { worker, task });
         } else {
             self.cancel_everywhere(task);
             self.hold(worker, task, attempt);
-            self.pace.adopted = true;
+            self.adopted = true;
         }
     }
 
@@ -207,10 +115,10 @@ impl Scheduler {
         }
     }
 
-    /// The task's cores are free, though its result has yet to arrive.
-    pub fn computed(&mut self, worker: WorkerId, task: TaskId) {
+    /// The task's cores are free, and its memory but for the result, which has yet to arrive.
+    pub fn computed(&mut self, worker: WorkerId, task: TaskId, result_bytes: u64) {
         if let Some(attempt) = self.attempt(worker, task) {
-            (attempt.threads, attempt.progress) = (0, 1.0);
+            (attempt.threads, attempt.progress, attempt.result_bytes) = (0, 1.0, result_bytes);
         }
     }
 
@@ -224,12 +132,12 @@ impl Scheduler {
         core_seconds: Option<f64>,
     ) {
         self.cancel_everywhere(task);
-        let state = &mut self.tasks[task.0];
-        match state.result {
+        match self.tasks[task].result {
             None => {
-                state.result = Some((digest, worker));
+                self.tasks
+                    .update(task, |task| task.result = Some((digest, worker)));
                 if let Some(spent) = core_seconds {
-                    self.pace.observe(state.demand.cost, spent);
+                    self.pace.observe(self.tasks[task].demand.cost, spent);
                 }
             }
             Some((known, first)) if known != digest => {
@@ -245,16 +153,16 @@ impl Scheduler {
 
     /// The worker reported a failure, or its result did not pass the check.
     pub fn failed(&mut self, worker: WorkerId, task: TaskId, cause: String, permanent: bool) {
-        if self.tasks[task.0].holders.contains(&worker) {
+        if self.tasks[task].holders.contains(&worker) {
             self.cancel(worker, task);
         }
         if self.is_done(task) {
             return;
         }
-        self.tasks[task.0].failed_on.push(worker);
-        let times = self.tasks[task.0].failed_on.len();
-        let hopeless = times >= FAILURES && !self.has_fresh_worker(task);
-        if permanent || hopeless || times >= FAILURES_ANYWHERE {
+        self.tasks.update(task, |task| task.failed_on.push(worker));
+        let times = self.tasks[task].failed_on.len();
+        let tried_everywhere = times >= FAILURES && !self.has_fresh_worker(task);
+        if permanent || tried_everywhere || times >= FAILURES_ANYWHERE {
             let reason = Reason::Failed {
                 times,
                 worker,
@@ -272,7 +180,7 @@ impl Scheduler {
             .into_iter()
             .flat_map(|w| w.attempts.into_keys())
         {
-            self.tasks[task.0].holders.remove(&worker);
+            self.tasks.update(task, |task| task.holders.remove(&worker));
         }
     }
 
@@ -284,34 +192,18 @@ impl Scheduler {
             .into_iter()
             .flat_map(Worker::running)
         {
-            let died_under = &mut self.tasks[task.0].died_under;
-            died_under.insert(worker);
-            if died_under.len() >= DEATHS {
-                let reason = Reason::Fatal {
-                    deaths: died_under.len(),
-                };
+            self.deaths.insert((task, worker));
+            let deaths = self.deaths.iter().filter(|death| death.0 == task).count();
+            if deaths >= DEATHS {
+                let reason = Reason::WorkersDied { deaths };
                 self.commands.push(Command::Abort { task, reason });
             }
         }
         self.left(worker);
     }
 
-    /// Expires leases, places work, and returns the commands of all events since the last call.
-    pub fn dispatch(&mut self, now: Duration) -> Vec<Command> {
-        let silent = self
-            .workers
-            .iter()
-            .filter(|(_, worker)| now > worker.heard + self.lease);
-        for worker in silent.map(|(&id, _)| id).collect::<Vec<_>>() {
-            self.left(worker);
-            self.commands.push(Command::Evict { worker });
-        }
-        self.place(now);
-        std::mem::take(&mut self.commands)
-    }
-
     pub fn is_done(&self, task: TaskId) -> bool {
-        self.tasks[task.0].result.is_some()
+        self.tasks[task].result.is_some()
     }
 
     pub fn workers(&self) -> &BTreeMap<WorkerId, Worker> {
@@ -328,14 +220,14 @@ impl Scheduler {
             .get_mut(&id)
             .expect("only connected workers get tasks");
         worker.attempts.insert(task, attempt);
-        worker.data.extend(self.tasks[task.0].demand.data);
-        self.tasks[task.0].holders.insert(id);
+        worker.data.extend(self.tasks[task].demand.data);
+        self.tasks.update(task, |task| task.holders.insert(id));
     }
 
     /// Ends a lease. Even the worker that reported the end is told, since its report may be of an
     /// earlier attempt. One that has a result by now delivers it all the same.
     fn cancel(&mut self, worker: WorkerId, task: TaskId) {
-        self.tasks[task.0].holders.remove(&worker);
+        self.tasks.update(task, |task| task.holders.remove(&worker));
         if let Some(worker) = self.workers.get_mut(&worker) {
             worker.attempts.remove(&task);
         }
@@ -343,14 +235,37 @@ impl Scheduler {
     }
 
     fn cancel_everywhere(&mut self, task: TaskId) {
-        for worker in self.tasks[task.0].holders.clone() {
+        for worker in self.tasks[task].holders.clone() {
             self.cancel(worker, task);
         }
     }
 
+    /// Of the attempt that is furthest along.
+    fn progress(&self, task: TaskId) -> f64 {
+        let holders = self.tasks[task].holders.iter();
+        let attempts = holders.map(|worker| self.workers[worker].attempts[&task].progress);
+        attempts.fold(0.0, f64::max)
+    }
+
+    /// Whether the task has room beside the worker's running tasks and unstored results.
+    fn fits(&self, worker: &Worker, task: TaskId) -> bool {
+        self.memory_with(worker, Some(task)) <= worker.capacity.memory
+    }
+
+    fn memory_with(&self, worker: &Worker, another: Option<TaskId>) -> u64 {
+        let mut counted = BTreeSet::new();
+        let tasks = worker.running().map(|(&task, _)| task).chain(another);
+        let needs = tasks.map(|task| self.tasks[task].demand).map(|demand| {
+            let is_shared = demand.data.is_some_and(|data| !counted.insert(data));
+            demand.memory - if is_shared { demand.data_bytes } else { 0 }
+        });
+        let results = worker.attempts.values().map(|attempt| attempt.result_bytes);
+        needs.chain(results).sum()
+    }
+
     /// Whether a worker that the task fits has not failed at it.
     fn has_fresh_worker(&self, task: TaskId) -> bool {
-        let task = &self.tasks[task.0];
+        let task = &self.tasks[task];
         self.workers.iter().any(|(id, worker)| {
             worker.capacity.memory >= task.demand.memory && !task.failed_on.contains(id)
         })

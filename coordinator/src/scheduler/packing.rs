@@ -18,17 +18,17 @@ pub struct Load {
     pub cores: f64,
 }
 
-/// For tasks of these costs, largest first, each one's worker; none while the end is far off.
+pub fn is_near_end(tasks: usize, workers: usize) -> bool {
+    tasks <= TASKS_PER_WORKER * workers && tasks * workers <= MAX_PAIRS
+}
+
+/// For tasks of these costs, largest first, each one's worker.
 /// `has_data(task, worker)` breaks ties.
 pub fn pack(
     costs: &[f64],
     workers: &[Load],
     has_data: impl Fn(usize, usize) -> bool,
 ) -> Option<Vec<usize>> {
-    let few = costs.len() <= TASKS_PER_WORKER * workers.len();
-    if !few || costs.len() * workers.len() > MAX_PAIRS {
-        return None;
-    }
     let total = costs.iter().sum::<f64>() + workers.iter().map(|load| load.cost).sum::<f64>();
     let mut early = latest(workers).max(total / workers.iter().map(|load| load.cores).sum::<f64>());
     let mut loads = workers.to_vec();

@@ -4,19 +4,35 @@
 //! outlast the run, or when its worker has cores that no other task can use. Threads are never
 //! taken back.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::packing::{Load, pack};
+use super::packing::{Load, is_near_end, pack};
 use super::{Attempt, Command, Scheduler, TaskId, Worker, WorkerId};
 
 /// A task is a straggler once it has run this many times as long as an idle worker would need...
 const OVERDUE: f64 = 1.5;
 /// ...and at least this long, since short estimates are rough.
 const GRACE: Duration = Duration::from_secs(2);
+/// The search for a task that suits a worker passes over at most this many.
+const LOOKAHEAD: usize = 16;
 
 impl Scheduler {
-    pub(super) fn place(&mut self, now: Duration) {
+    /// Expires leases, places work, and returns the commands of all events since the last call.
+    pub fn dispatch(&mut self, now: Duration) -> Vec<Command> {
+        let silent = self
+            .workers
+            .iter()
+            .filter(|(_, worker)| now > worker.heard + self.lease);
+        for worker in silent.map(|(&id, _)| id).collect::<Vec<_>>() {
+            self.left(worker);
+            self.commands.push(Command::Evict { worker });
+        }
+        self.place(now);
+        std::mem::take(&mut self.commands)
+    }
+
+    fn place(&mut self, now: Duration) {
         if self.open_workers().is_empty() {
             return;
         }
@@ -76,28 +92,39 @@ impl Scheduler {
             // Spare cores serve their worker's own tasks better than one that is meant for another.
             open.retain(|worker| self.workers[worker].busy_cores() == 0);
         }
-        for task in self.waiting() {
-            if open.is_empty() {
-                break;
-            }
+        let free: usize = open.iter().map(|id| self.workers[id].free_cores()).sum();
+        for task in Vec::from_iter(self.tasks.waiting().take(free + LOOKAHEAD)) {
             if let Some(worker) = self.soonest_through(&open, task) {
                 self.start_with_share(worker, task, horizon, now);
                 open.retain(|other| *other != worker || self.workers[other].free_cores() > 0);
             }
         }
+        // These have no room for any of the costliest tasks.
+        for worker in open {
+            while self.workers[&worker].free_cores() > 0
+                && let Some(task) = self.largest_that_fits(worker)
+            {
+                self.start_with_share(worker, task, horizon, now);
+            }
+        }
     }
 
-    /// Largest first.
-    fn waiting(&self) -> Vec<TaskId> {
-        let waits = |task: &TaskId| !self.is_done(*task) && self.tasks[task.0].holders.is_empty();
-        self.largest_first.iter().copied().filter(waits).collect()
+    fn largest_that_fits(&self, id: WorkerId) -> Option<TaskId> {
+        let worker = &self.workers[&id];
+        let room = (worker.capacity.memory).checked_sub(self.memory_with(worker, None))?;
+        let mut fitting = self.tasks.waiting_within(room).take(LOOKAHEAD);
+        fitting.find(|&task| self.suits(id, task))
     }
 
     fn packing(&self) -> Option<Vec<(TaskId, WorkerId)>> {
-        let (tasks, ids) = (self.waiting(), Vec::from_iter(self.workers.keys()));
+        if !is_near_end(self.tasks.waiting().len(), self.workers.len()) {
+            return None;
+        }
+        let tasks = Vec::from_iter(self.tasks.waiting());
+        let ids = Vec::from_iter(self.workers.keys());
         let costs: Vec<_> = tasks
             .iter()
-            .map(|task| self.tasks[task.0].demand.cost)
+            .map(|task| self.tasks[*task].demand.cost)
             .collect();
         let load = |worker| Load {
             cost: self.load(worker),
@@ -119,7 +146,7 @@ impl Scheduler {
 
     /// Among equals, one that has the task's data.
     fn soonest_through(&self, open: &[WorkerId], task: TaskId) -> Option<WorkerId> {
-        let demand = self.tasks[task.0].demand;
+        let demand = self.tasks[task].demand;
         let rank = |&id: &WorkerId| {
             let worker = &self.workers[&id];
             (
@@ -139,7 +166,7 @@ impl Scheduler {
 
     /// With the task's share of the cores, as far as the worker has them free.
     fn start_with_share(&mut self, worker: WorkerId, task: TaskId, horizon: f64, now: Duration) {
-        let share = (self.tasks[task.0].demand.cost / horizon) as usize;
+        let share = (self.tasks[task].demand.cost / horizon) as usize;
         self.start(
             worker,
             task,
@@ -150,17 +177,23 @@ impl Scheduler {
 
     /// Gives each idle worker a second attempt at the largest task that is overdue.
     fn duplicate_stragglers(&mut self, now: Duration) {
-        let sole_attempt = |&task: &TaskId| {
-            let holders = &self.tasks[task.0].holders;
+        let idle = self.open_workers();
+        if idle.is_empty() {
+            return;
+        }
+        let sole_attempt = |task: TaskId| {
+            let holders = &self.tasks[task].holders;
             let holder = holders.first().filter(|_| holders.len() == 1)?;
             let age = now.saturating_sub(self.workers[holder].attempts[&task].since);
             (age >= GRACE).then_some((task, *holder, age.as_secs_f64()))
         };
-        let mut suspects: Vec<_> = self.largest_first.iter().filter_map(sole_attempt).collect();
-        for worker in self.open_workers() {
+        let mut suspects: Vec<_> = self.held().filter_map(sole_attempt).collect();
+        let cost = |task| self.tasks[task].demand.cost;
+        suspects.sort_by(|a, b| cost(b.0).total_cmp(&cost(a.0)));
+        for worker in idle {
             let cores = self.workers[&worker].capacity.cores;
             let straggler = suspects.iter().position(|&(task, holder, age)| {
-                let needed = self.pace.seconds(self.tasks[task.0].demand.cost) / cores as f64;
+                let needed = self.pace.seconds(self.tasks[task].demand.cost) / cores as f64;
                 holder != worker && age > OVERDUE * needed && self.suits(worker, task)
             });
             if let Some(index) = straggler {
@@ -172,24 +205,13 @@ impl Scheduler {
 
     /// Whether the task fits the worker's free memory, and no other worker deserves it more.
     fn suits(&self, id: WorkerId, task: TaskId) -> bool {
-        let (worker, state) = (&self.workers[&id], &self.tasks[task.0]);
-        let shunned = state.failed_on.contains(&id) && self.has_fresh_worker(task);
-        self.memory_with(worker, Some(task)) <= worker.capacity.memory && !shunned
-    }
-
-    /// What the worker's running tasks need, with one more if given.
-    pub(super) fn memory_with(&self, worker: &Worker, another: Option<TaskId>) -> u64 {
-        let mut counted = BTreeSet::new();
-        let tasks = worker.running().map(|(&task, _)| task).chain(another);
-        let needs = tasks.map(|task| self.tasks[task.0].demand).map(|demand| {
-            let is_shared = demand.data.is_some_and(|data| !counted.insert(data));
-            demand.memory - if is_shared { demand.data_bytes } else { 0 }
-        });
-        needs.sum()
+        let leave_to_others =
+            self.tasks[task].failed_on.contains(&id) && self.has_fresh_worker(task);
+        self.fits(&self.workers[&id], task) && !leave_to_others
     }
 
     fn has_data(&self, worker: WorkerId, task: TaskId) -> bool {
-        let data = self.tasks[task.0].demand.data;
+        let data = self.tasks[task].demand.data;
         data.is_some_and(|data| self.workers[&worker].data.contains(&data))
     }
 
@@ -201,7 +223,7 @@ impl Scheduler {
     }
 
     fn cost_left_of(&self, task: TaskId, attempt: &Attempt) -> f64 {
-        self.tasks[task.0].demand.cost * (1.0 - attempt.progress)
+        self.tasks[task].demand.cost * (1.0 - attempt.progress)
     }
 
     fn start(&mut self, worker: WorkerId, task: TaskId, threads: usize, now: Duration) {
@@ -210,8 +232,8 @@ impl Scheduler {
             task,
             Attempt {
                 threads,
-                progress: 0.0,
                 since: now,
+                ..Attempt::default()
             },
         );
         self.commands.push(Command::Start {

@@ -50,14 +50,8 @@ impl Task {
     pub fn inputs(&self) -> Vec<Digest> {
         match self {
             Self::Embed(embed) => vec![embed.vectors.input()],
-            Self::Projection(projection) => {
-                [&[projection.chains.list], self.bulk_inputs()].concat()
-            }
-            Self::Channels(channels) => [
-                &[channels.projection, channels.chains.list],
-                self.bulk_inputs(),
-            ]
-            .concat(),
+            Self::Projection(projection) => vec![projection.chains.list],
+            Self::Channels(channels) => vec![channels.projection, channels.chains.list],
             Self::Member(member) => vec![member.table],
             Self::SecondStage(outline) => outline.parts().collect(),
             Self::Score(score) => score.inputs(),

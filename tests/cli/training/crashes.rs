@@ -92,7 +92,8 @@ fn a_terminated_worker_gives_its_tasks_back() {
     let sandbox = Sandbox::new();
     let (mut coordinator, leaver) = under_way(&sandbox, &[]);
     leaver.signal(Signal::SIGTERM);
-    leaver.wait().succeeds();
+    // Not a success, after which Kubernetes would never replace a worker.
+    assert_eq!(leaver.wait().status.code(), Some(143));
     coordinator.wait_for_log(" left");
     sandbox.run(&join(&[])).succeeds();
     assert_undisturbed(&sandbox, &coordinator.wait());
@@ -135,9 +136,8 @@ fn a_worker_with_only_a_copy_of_the_access_file_outlives_the_coordinator_and_los
 fn a_killed_local_worker_is_replaced() {
     let sandbox = Sandbox::new();
     let (mut coordinator, workers) = local_run(&sandbox);
-    workers
-        .iter()
-        .for_each(|&worker| kill(worker, Signal::SIGKILL).unwrap());
+    kill(workers[0], Signal::SIGKILL).unwrap();
+    kill(workers[1], Signal::SIGTERM).unwrap();
     coordinator.wait_for_log("starting another");
     assert_undisturbed(&sandbox, &coordinator.wait());
 }

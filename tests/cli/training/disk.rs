@@ -1,5 +1,6 @@
 //! Damaged files and full disks.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use super::*;
@@ -51,14 +52,15 @@ fn train_within(sandbox: &Sandbox, wrapper: &[&str]) -> Outcome {
 #[test]
 fn a_write_that_fails_leaves_the_old_model_and_a_resumable_run() {
     let sandbox = Sandbox::new();
-    sandbox.write("model", "the old model");
+    let old = b"PSRSMSS\n and the rest of an old model";
+    sandbox.write("model", old);
     // In blocks of 512 bytes: too few for the larger members, then for the model.
     for (blocks, message) in [(4, "cannot store member"), (200, "cannot write model")] {
         let script = format!("ulimit -f {blocks}; exec \"$@\"");
         train_within(&sandbox, &["sh", "-c", &script])
             .fails_with(message)
             .logs("File too large");
-        assert_eq!(sandbox.read("model"), b"the old model");
+        assert_eq!(sandbox.read("model"), old);
     }
     assert_undisturbed(&sandbox, sandbox.run(&train(&[])).logs("reusing all"));
 }
@@ -78,4 +80,25 @@ fn a_full_disk_gives_a_clear_error_and_a_resumable_run() {
         &sandbox,
         outcome.logs("No space left on device").logs("(reusing "),
     );
+}
+
+#[test]
+#[ignore = "needs root and setpriv"]
+fn status_reports_a_permission_error_as_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&train(&[])).succeeds();
+    for closed in ["model.run/status.json", "model.run"] {
+        fs::set_permissions(sandbox.path(closed), fs::Permissions::from_mode(0o000)).unwrap();
+        // Root without the right to read everything.
+        let mut command = Command::new("setpriv");
+        command.args([
+            "--bounding-set=-all",
+            "--inh-caps=-all",
+            BINARY,
+            "status",
+            "model.run",
+        ]);
+        let outcome = Process::start(command.current_dir(sandbox.path(""))).wait();
+        outcome.fails_with(&format!("cannot read {closed}: Permission denied"));
+    }
 }

@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use pipeline::Task;
-use proto::Access;
 use proto::training::coordinator_client::CoordinatorClient;
-use proto::training::{self, Delivery, Failure, Hello, Label, Order, Report, order, report};
+use proto::training::{self, Failure, Header, Hello, Order, Report, order, report};
+use proto::{Access, transfer};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
@@ -24,15 +24,15 @@ pub fn channel(access: &Access, tls: ClientTlsConfig) -> Channel {
     endpoint.tls_config(tls).unwrap().connect_lazy()
 }
 
-struct Mock {
-    client: CoordinatorClient<Channel>,
+pub struct Mock {
+    pub client: CoordinatorClient<Channel>,
     instance: u64,
     reports: UnboundedSender<Report>,
     orders: Streaming<Order>,
 }
 
 impl Mock {
-    async fn join(access: &Access, instance: u64, version: &str) -> Result<Self, Status> {
+    pub async fn join(access: &Access, instance: u64, version: &str) -> Result<Self, Status> {
         let mut client = CoordinatorClient::new(channel(access, access.credentials.client()));
         let (name, version) = (format!("mock{instance}"), version.into());
         let hello = Hello {
@@ -58,7 +58,7 @@ impl Mock {
     }
 
     /// None once the run has failed.
-    async fn next_task(&mut self) -> Option<Task> {
+    pub async fn next_task(&mut self) -> Option<Task> {
         loop {
             match self.orders.message().await.unwrap().unwrap().kind.unwrap() {
                 order::Kind::Start(start) => {
@@ -70,28 +70,26 @@ impl Mock {
         }
     }
 
-    async fn table(&mut self, task: &Task) -> impl Fn(Digest) -> anyhow::Result<Bytes> + use<> {
+    pub async fn table(&mut self, task: &Task) -> impl Fn(Digest) -> anyhow::Result<Bytes> + use<> {
         let chunks = self
             .client
             .fetch(training::Key::from(task.inputs()[0]))
             .await
             .unwrap();
-        let table = training::gather(chunks.into_inner()).await.unwrap();
+        let table = transfer::Receiver::new(chunks.into_inner())
+            .gather()
+            .await
+            .unwrap();
         move |_| Ok(table.clone())
     }
 
-    async fn deliver(&mut self, task: &Task, result: Vec<u8>) {
-        let label = Label {
+    pub async fn deliver(&mut self, task: &Task, result: Vec<u8>) {
+        let header = Header {
             task: Some(task.key().into()),
             instance: self.instance,
-            ..Label::default()
+            ..Header::default()
         };
-        let parts = training::split(result.into()).map(move |chunk| Delivery {
-            label: Some(label.clone()),
-            chunk: Some(chunk),
-        });
-        self.client
-            .deliver(tokio_stream::iter(parts))
+        transfer::deliver(self.client.clone(), header, result.into())
             .await
             .unwrap();
     }

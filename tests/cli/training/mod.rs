@@ -8,6 +8,7 @@ mod faulty_workers;
 mod network;
 mod operations;
 mod security;
+mod transfers;
 mod tune;
 
 use std::fs;

@@ -11,9 +11,10 @@ use super::*;
 
 const SCHEDULES: u64 = 10_000;
 /// Seconds of faults, and the time by which the run must have ended all the same.
-const STORM: u64 = 30;
+const FAULTS_END: u64 = 30;
 const DEADLINE: u64 = 300;
 const MOST_MEMORY: u64 = 4;
+const RESULT_BYTES: u64 = 1;
 
 enum Message {
     Hello(Vec<(TaskId, Attempt)>),
@@ -92,12 +93,12 @@ impl World {
         while self.scheduler.done() < self.demands.len() {
             self.now += 1;
             assert!(self.now < DEADLINE, "the run hangs");
-            if self.now == STORM {
+            if self.now == FAULTS_END {
                 self.add_worker();
                 self.processes.last_mut().unwrap().capacity.memory = MOST_MEMORY;
             }
-            while self.now < STORM && self.random.random_bool(0.3) {
-                self.strike();
+            while self.now < FAULTS_END && self.random.random_bool(0.3) {
+                self.inject_fault();
             }
             for index in 0..self.processes.len() {
                 self.work(index);
@@ -147,7 +148,7 @@ impl World {
             .for_each(|process| process.link = None);
     }
 
-    fn strike(&mut self) {
+    fn inject_fault(&mut self) {
         let (fault, until) = (
             self.random.random_range(0..9),
             self.now + self.random.random_range(1..25),
@@ -175,7 +176,7 @@ impl World {
             6 => self.restart_coordinator(),
             _ => self.add_worker(),
         }
-        self.scheduler.check_books();
+        self.scheduler.check_invariants();
     }
 
     /// A second of a worker's life.
@@ -208,13 +209,13 @@ impl World {
             );
         }
         process.jobs.retain(|&task, job| {
-            if job.threads > 0 && self.now < STORM && self.random.random_bool(0.03) {
+            if job.threads > 0 && self.now < FAULTS_END && self.random.random_bool(0.03) {
                 news.push(Message::Failure(task));
                 return false;
             }
             job.progress += process.speed * job.threads as f64 / self.demands[task.0].cost;
             if job.threads > 0 && job.progress >= 1.0 {
-                (job.threads, job.progress) = (0, 1.0);
+                (job.threads, job.progress, job.result_bytes) = (0, 1.0, RESULT_BYTES);
                 news.extend([Message::Computed(task), Message::Delivery(task)]);
             }
             true
@@ -251,7 +252,7 @@ impl World {
                 Message::Heartbeat(jobs) => jobs
                     .iter()
                     .for_each(|(task, job)| scheduler.progressed(id, *task, job.progress)),
-                Message::Computed(task) => scheduler.computed(id, task),
+                Message::Computed(task) => scheduler.computed(id, task, RESULT_BYTES),
                 Message::Failure(task) => {
                     *self.failures.entry(task).or_default() += 1;
                     scheduler.failed(id, task, String::new(), false);
@@ -261,7 +262,7 @@ impl World {
                         .push_back((id, task, Digest([process.lies.into(); 32])))
                 }
             }
-            scheduler.check_books();
+            scheduler.check_invariants();
         }
     }
 
@@ -271,7 +272,7 @@ impl World {
         }
         self.scheduler
             .succeeded(worker, task, digest, Some(self.demands[task.0].cost));
-        self.scheduler.check_books();
+        self.scheduler.check_invariants();
         // The receipt.
         for process in self
             .processes
@@ -294,7 +295,7 @@ impl World {
                             ("conflict", first != second && self.disputed.contains(&task))
                         }
                         Reason::Failed { .. } => ("failure", self.failures[&task] >= FAILURES),
-                        Reason::Fatal { .. } => ("fatal task", self.born >= DEATHS as u64),
+                        Reason::WorkersDied { .. } => ("fatal task", self.born >= DEATHS as u64),
                     };
                     assert!(justified, "aborted for a {kind} that did not happen");
                     self.seen.insert(kind);
@@ -306,7 +307,7 @@ impl World {
                         "finished work is done again"
                     );
                     (
-                        if self.scheduler.tasks[task.0].holders.len() > 1 {
+                        if self.scheduler.tasks[task].holders.len() > 1 {
                             "duplicate"
                         } else {
                             "start"
@@ -350,8 +351,7 @@ impl Process {
                     task,
                     Attempt {
                         threads,
-                        progress: 0.0,
-                        since: at(0),
+                        ..Attempt::default()
                     },
                 );
             }

@@ -23,7 +23,7 @@ fn start(worker: WorkerId, task: usize, threads: usize) -> Command {
 }
 
 fn succeed(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
-    scheduler.computed(worker, TaskId(task));
+    scheduler.computed(worker, TaskId(task), 0);
     scheduler.succeeded(worker, TaskId(task), Digest::of(b"right"), None);
     forget_echo(scheduler, worker, task);
 }
@@ -136,7 +136,7 @@ fn a_returning_worker_keeps_a_task_if_it_is_ahead() {
             Attempt {
                 threads: 1,
                 progress,
-                since: at(1),
+                ..Attempt::default()
             },
         )];
         scheduler.joined(
@@ -233,5 +233,26 @@ fn an_input_that_tasks_share_is_counted_once() {
         }; 8],
     );
     scheduler.checked_dispatch(at(0));
-    assert_eq!(scheduler.held(), 3);
+    assert_eq!(scheduler.held().count(), 3);
+}
+
+#[test]
+fn a_result_counts_against_memory_until_it_is_stored() {
+    let mut scheduler = scheduler(&[], &[1]);
+    scheduler.begin([demand(1.0, 60); 3]);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 0, 1)]);
+    scheduler.computed(A, FIRST, 30);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 1, 1)]);
+    scheduler.computed(A, TaskId(1), 30);
+    assert_eq!(scheduler.checked_dispatch(at(0)), []);
+    succeed(&mut scheduler, A, 0);
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 2, 1)]);
+}
+
+#[test]
+fn a_small_worker_finds_its_task_behind_any_number_of_large_ones() {
+    let mut scheduler = scheduler(&[], &[1]);
+    let large = std::iter::repeat_n(demand(2.0, 500), 1000);
+    scheduler.begin(large.chain([demand(1.0, 100)]));
+    assert_eq!(scheduler.checked_dispatch(at(0)), [start(A, 1000, 1)]);
 }

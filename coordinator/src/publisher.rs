@@ -1,12 +1,14 @@
 //! Where a live run posts its status: for its own terminal, `status.json` and the metrics.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use crate::Estimate;
-use crate::run_dir::write_report;
+use base::atomic::AtomicFile;
+
+use crate::estimate::Estimate;
 use crate::status::Status;
 
 /// The least time between two publications of progress.
@@ -14,12 +16,12 @@ pub const REFRESH: Duration = Duration::from_millis(200);
 
 /// Whoever started the run.
 pub trait Observer: Send + Sync {
-    /// Before each batch of tasks.
+    /// Once, before the first task.
     fn estimate(&self, estimate: &Estimate);
     fn status(&self, status: &Status);
 }
 
-pub struct Board {
+pub struct Publisher {
     pub observer: Box<dyn Observer>,
     file: PathBuf,
     status: Mutex<Status>,
@@ -27,7 +29,7 @@ pub struct Board {
     cancelled: AtomicBool,
 }
 
-impl Board {
+impl Publisher {
     pub fn new(file: PathBuf, observer: Box<dyn Observer>) -> Self {
         let published = Mutex::default();
         Self {
@@ -72,7 +74,7 @@ impl Board {
     }
 }
 
-impl base::Monitor for Board {
+impl base::Monitor for Publisher {
     fn progress(&self, fraction: f64) {
         if self.is_due() {
             self.status().progress = Some(fraction);
@@ -83,4 +85,11 @@ impl base::Monitor for Board {
     fn cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
     }
+}
+
+/// For a report that no result depends on, so it does not wait for the disk.
+pub fn write_report(path: &Path, report: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    file.write_all(&serde_json::to_vec_pretty(report)?)?;
+    Ok(file.commit_unsynced()?)
 }

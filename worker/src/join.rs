@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 use std::{fs, io, process};
 
 use anyhow::{Result, bail};
-use bytes::Bytes;
+use base::Store;
 use proto::Access;
 use proto::training::{Hello, VERSION};
 
-use crate::Limits;
-use crate::connection::{Connection, Dismissal};
+use crate::connection::{Connection, Ending};
 use crate::dial::{self, Link};
-use crate::jobs::Jobs;
+use crate::limits::Limits;
+use crate::tasks::Tasks;
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
@@ -32,18 +32,12 @@ pub struct Options {
     pub patience: Duration,
     pub health: Option<SocketAddr>,
     pub wants_model: bool,
-}
-
-pub enum Ending {
-    /// With the model file's bytes, if they were wanted and the coordinator was there to send them.
-    Finished {
-        model: Option<Bytes>,
-    },
-    Stopped,
+    /// The run's results, for a worker on the coordinator's machine: it need not copy bulk inputs.
+    pub results: Option<Store>,
 }
 
 /// Works for a run until it ends, or until `stop` completes.
-pub fn join(options: Options, stop: impl Future) -> Result<Ending> {
+pub fn join(options: Options, stop: impl Future<Output = anyhow::Error>) -> Result<Ending> {
     svm::Isa::current()?;
     let host = nix::unistd::gethostname()?;
     let hello = Hello {
@@ -58,30 +52,29 @@ pub fn join(options: Options, stop: impl Future) -> Result<Ending> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let mut membership = Membership {
-        jobs: Jobs::new(options.limits),
+    let mut worker = Worker {
+        tasks: Tasks::new(options.limits),
         options,
         hello,
         saw_run: false,
         last_access: None,
     };
-    let ending = runtime.block_on(membership.live(stop));
+    let ending = runtime.block_on(worker.work(stop));
     // A name lookup may be hanging.
     runtime.shutdown_background();
     ending
 }
 
-struct Membership {
+struct Worker {
     options: Options,
     hello: Hello,
-    jobs: Jobs,
+    tasks: Tasks,
     /// Whether the access file ever said anything but "finished". If not, that is an older run's.
     saw_run: bool,
     last_access: Option<Access>,
 }
 
-/// Why there is no connection.
-enum Absence {
+enum ConnectError {
     NoFile,
     BadFile(anyhow::Error),
     Finished,
@@ -89,34 +82,38 @@ enum Absence {
     Refused(anyhow::Error),
 }
 
-impl Membership {
-    async fn live(&mut self, stop: impl Future) -> Result<Ending> {
+impl Worker {
+    async fn work(&mut self, stop: impl Future<Output = anyhow::Error>) -> Result<Ending> {
         if let Some(address) = self.options.health {
             let address = proto::health::serve(address, axum::Router::new())?;
             tracing::info!("health checks at {address}");
         }
         let mut stop = pin!(stop);
         loop {
-            self.jobs.drop_unstarted();
+            self.tasks.drop_unstarted();
             let link = tokio::select! {
                 link = self.connect() => link?,
-                _ = &mut stop => return Ok(Ending::Stopped),
+                error = &mut stop => return Ok(Ending::Stopped(error)),
             };
             let Some(link) = link else {
                 return Ok(Ending::Finished { model: None });
             };
-            let mut connection = Connection::new(link, self.hello.instance, &mut self.jobs);
-            let dismissal = tokio::select! {
-                dismissal = connection.serve() => dismissal,
-                _ = &mut stop => {
+            let results = self.options.results.clone();
+            let mut connection =
+                Connection::new(link, results, self.hello.instance, &mut self.tasks);
+            let ending = tokio::select! {
+                ending = connection.serve() => ending,
+                error = &mut stop => {
                     connection.leave().await;
-                    return Ok(Ending::Stopped);
+                    return Ok(Ending::Stopped(error));
                 }
             };
-            match dismissal {
-                Ok(Dismissal::Finished { model }) => return Ok(Ending::Finished { model }),
-                Ok(Dismissal::Failed(cause)) => bail!("the run failed: {cause}"),
-                Err(error) => tracing::info!("lost the coordinator: {}", dial::summary(&error)),
+            match ending {
+                Ok(ending) => return Ok(ending),
+                Err(error) => tracing::info!(
+                    "lost the coordinator: {}",
+                    dial::message(error.root_cause())
+                ),
             }
             drop(connection);
             tokio::time::sleep(FIRST_RETRY).await;
@@ -128,20 +125,20 @@ impl Membership {
         let (since, mut pause, mut said) = (Instant::now(), FIRST_RETRY, String::new());
         let file = self.options.access.display().to_string();
         loop {
-            let absence = match self.try_once().await {
+            let failure = match self.try_once().await {
                 Ok(link) => return Ok(Some(link)),
-                Err(absence) => absence,
+                Err(failure) => failure,
             };
             let exhausted = since.elapsed() >= self.options.patience;
-            self.saw_run |= !matches!(absence, Absence::Finished);
-            let reason = match absence {
-                Absence::Finished if self.saw_run || exhausted => return Ok(None),
-                Absence::Refused(error) => return Err(error),
-                Absence::BadFile(error) if since.elapsed() >= COPY_TIME => return Err(error),
-                Absence::BadFile(error) => format!("{error:#}"),
-                Absence::Finished => format!("the last run of {file} has finished"),
-                Absence::NoFile => format!("{file} does not exist"),
-                Absence::Unreachable(reason) => reason,
+            self.saw_run |= !matches!(failure, ConnectError::Finished);
+            let reason = match failure {
+                ConnectError::Finished if self.saw_run || exhausted => return Ok(None),
+                ConnectError::Refused(error) => return Err(error),
+                ConnectError::BadFile(error) if since.elapsed() >= COPY_TIME => return Err(error),
+                ConnectError::BadFile(error) => format!("{error:#}"),
+                ConnectError::Finished => format!("the last run of {file} has finished"),
+                ConnectError::NoFile => format!("{file} does not exist"),
+                ConnectError::Unreachable(reason) => reason,
             };
             let patience = self.options.patience.as_secs();
             if exhausted {
@@ -153,14 +150,14 @@ impl Membership {
             }
             // At random, so that a hundred workers do not all knock at once.
             let nap = pause.mul_f64(rand::random_range(0.5..1.0));
-            if let Ok((_, Ok(_))) = tokio::time::timeout(nap, self.jobs.next_ended()).await {
+            if let Ok((_, Ok(_))) = tokio::time::timeout(nap, self.tasks.next_ended()).await {
                 tracing::info!("keeping a result that was finished while the coordinator was away");
             }
             pause = SLOWEST_RETRY.min(2 * pause);
         }
     }
 
-    async fn try_once(&mut self) -> Result<Link, Absence> {
+    async fn try_once(&mut self) -> Result<Link, ConnectError> {
         let access = self.read_access()?;
         let addresses = self
             .options
@@ -170,7 +167,7 @@ impl Membership {
         let (mut faults, mut refusal) = (Vec::new(), None);
         for address in addresses {
             let hello = Hello {
-                attempts: self.jobs.attempts(),
+                attempts: self.tasks.attempts(),
                 ..self.hello.clone()
             };
             match dial::dial(&address, &access.credentials, hello).await {
@@ -179,7 +176,7 @@ impl Membership {
                     return Ok(link);
                 }
                 Err(error) => {
-                    faults.push(format!("{address}: {}", dial::summary(&error)));
+                    faults.push(format!("{address}: {}", dial::message(error.root_cause())));
                     let refused = dial::refusal(&error)
                         .map(|why| why.context(format!("cannot join {address}")));
                     refusal = refusal.or(refused);
@@ -188,23 +185,23 @@ impl Membership {
         }
         match refusal {
             // Unless a new run has just replaced the file.
-            Some(refusal) if self.read_access()? == access => Err(Absence::Refused(refusal)),
-            _ => Err(Absence::Unreachable(faults.join("; "))),
+            Some(refusal) if self.read_access()? == access => Err(ConnectError::Refused(refusal)),
+            _ => Err(ConnectError::Unreachable(faults.join("; "))),
         }
     }
 
     /// A file that goes missing or bad must not cost a worker its run, or its results.
-    fn read_access(&mut self) -> Result<Access, Absence> {
+    fn read_access(&mut self) -> Result<Access, ConnectError> {
         let error = match Access::read(&self.options.access) {
-            Ok(access) if access.finished => return Err(Absence::Finished),
+            Ok(access) if access.finished => return Err(ConnectError::Finished),
             Ok(access) => return Ok(self.last_access.insert(access).clone()),
             Err(error) => error,
         };
         self.last_access
             .clone()
             .ok_or_else(|| match error.downcast_ref().map(io::Error::kind) {
-                Some(io::ErrorKind::NotFound) => Absence::NoFile,
-                _ => Absence::BadFile(error),
+                Some(io::ErrorKind::NotFound) => ConnectError::NoFile,
+                _ => ConnectError::BadFile(error),
             })
     }
 

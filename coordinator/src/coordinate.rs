@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
@@ -12,25 +12,28 @@ use base::Digest;
 use futures_util::FutureExt;
 use futures_util::future::FusedFuture;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use pipeline::RunDir;
 use proto::Access;
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
-use crate::board::Board;
-use crate::endpoint::Endpoint;
-use crate::run::Hopeless;
-use crate::run_dir::{RunDir, write_report};
+use crate::endpoint::{Endpoint, Network};
+use crate::events::Event;
+use crate::inputs::Inputs;
+use crate::local::LocalWorkers;
+use crate::publisher::{Observer, Publisher, write_report};
+use crate::run::{PermanentFailure, Run};
 use crate::scheduler::Scheduler;
-use crate::service::{Event, Farewell, Inputs, Service};
+use crate::service::{Ending, Service};
 use crate::status::State;
-use crate::{LocalWorkers, Network, Observer, Run};
+use crate::timings::Timings;
 
 /// How long the end of a run waits for a cancelled job, a write, or a worker to hang up.
-const WIND_DOWN: Duration = Duration::from_secs(2);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 /// The same for workers that fetch the model.
 const MODEL_TRANSFER: Duration = Duration::from_secs(300);
-/// Store that are checked at once; each needs memory in proportion to its bin.
+/// Results that are checked at once; each needs memory in proportion to its bin.
 const CHECKS: usize = 4;
 
 pub struct Options {
@@ -49,7 +52,6 @@ pub fn coordinate<T: Send + 'static>(
     stop: impl Future<Output = anyhow::Error>,
     job: impl FnOnce(&mut Run) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    svm::Isa::current()?;
     // Each worker takes a socket, and the usual soft limit is 1,024.
     let files = Resource::RLIMIT_NOFILE;
     let _ = getrlimit(files).and_then(|(_, hard)| setrlimit(files, hard, hard));
@@ -60,30 +62,33 @@ pub fn coordinate<T: Send + 'static>(
     // Bad input leaves nothing behind, unless the access file may have been handed out.
     let mut worth_keeping = !is_new || options.network.listen.is_some();
     let outcome = runtime.block_on(async {
-        let (mut host, run) = Host::open(options)?;
-        let outcome = host.oversee(run, stop, job).await;
-        worth_keeping |= outcome.is_ok() || host.stopped || host.board.status().tasks.total > 0;
-        host.close(outcome).await
+        let (mut coordinator, run) = Coordinator::open(options)?;
+        let outcome = coordinator.run_job(run, stop, job).await;
+        worth_keeping |= outcome.is_ok()
+            || coordinator.stopped
+            || coordinator.publisher.status().tasks.total > 0;
+        coordinator.close(outcome).await
     });
-    runtime.shutdown_timeout(WIND_DOWN);
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     if !worth_keeping {
         dir.remove_if_unused();
     }
     outcome
 }
 
-struct Host {
+struct Coordinator {
     dir: RunDir,
     access: Access,
+    local: LocalWorkers,
     /// For local workers.
     address: SocketAddr,
-    board: Arc<Board>,
-    farewell: watch::Sender<Option<Farewell>>,
+    publisher: Arc<Publisher>,
+    ending: watch::Sender<Option<Ending>>,
     model_wanted: Arc<AtomicBool>,
     stopped: bool,
 }
 
-impl Host {
+impl Coordinator {
     fn open(options: Options) -> Result<(Self, Run)> {
         let Options {
             run_dir,
@@ -92,10 +97,10 @@ impl Host {
             lease,
             observer,
         } = options;
-        let (started, dir) = (Instant::now(), RunDir::at(&run_dir));
-        let board = Arc::new(Board::new(dir.status(), observer));
+        let (timings, dir) = (Timings::start(), RunDir::at(&run_dir));
+        let publisher = Arc::new(Publisher::new(dir.status(), observer));
         if let Some(address) = network.metrics {
-            let address = proto::health::serve(address, crate::metrics::page(board.clone()))?;
+            let address = proto::health::serve(address, crate::metrics::page(publisher.clone()))?;
             tracing::info!("metrics at http://{address}/metrics");
         }
         let Endpoint {
@@ -112,39 +117,32 @@ impl Host {
             );
         }
         let (sender, events) = mpsc::channel();
-        let service = Service {
-            events: sender.clone(),
-            inputs: Arc::new(Inputs::new(dir.results())),
-            board: board.clone(),
-            farewell: watch::Sender::new(None),
-            heartbeat: Duration::from_secs(1).min(lease / 4),
-            connections: 0.into(),
-            model_wanted: Arc::default(),
-        };
+        let inputs = Arc::new(Inputs::new(dir.results()));
+        let service = Service::new(sender.clone(), inputs.clone(), publisher.clone(), lease);
         let run = Run {
             dir: dir.clone(),
-            board: board.clone(),
-            inputs: service.inputs.clone(),
-            local: Arc::new(local),
+            publisher: publisher.clone(),
+            inputs,
+            local: local.size,
             expects_remote_workers,
             scheduler: Scheduler::new(lease),
             connections: Default::default(),
             events,
             sender,
             runtime: Handle::current(),
-            started,
-            timings: Default::default(),
+            timings,
             model: None,
         };
-        let (farewell, model_wanted) = (service.farewell.clone(), service.model_wanted.clone());
+        let (ending, model_wanted) = (service.ending.clone(), service.model_wanted.clone());
         service.start(incoming, &access.credentials)?;
         Ok((
             Self {
                 dir,
                 access,
+                local,
                 address,
-                board,
-                farewell,
+                publisher,
+                ending,
                 model_wanted,
                 stopped: false,
             },
@@ -153,21 +151,24 @@ impl Host {
     }
 
     /// Runs the job on a thread and the local workers beside it, and ends both.
-    async fn oversee<T: Send + 'static>(
+    async fn run_job<T: Send + 'static>(
         &mut self,
         mut run: Run,
         stop: impl Future<Output = anyhow::Error>,
         job: impl FnOnce(&mut Run) -> Result<T> + Send + 'static,
     ) -> Result<(T, Run)> {
-        let (local, waker, access_file) =
-            (run.local.clone(), run.sender.clone(), self.dir.access());
+        let (waker, access_file) = (run.sender.clone(), self.dir.access());
         let (done, mut finished) = oneshot::channel();
         let job = move || done.send(job(&mut run).map(|product| (product, run))).ok();
         thread::Builder::new()
             .spawn(job)
             .context("cannot start a thread")?;
         let (wanted, watching) = watch::channel(());
-        let mut workers = Box::pin(local.supervise(&access_file, self.address, watching).fuse());
+        let mut workers = Box::pin(
+            self.local
+                .supervise(&access_file, self.address, watching)
+                .fuse(),
+        );
         let outcome = tokio::select! {
             biased;
             error = stop => {
@@ -177,15 +178,15 @@ impl Host {
             ended = &mut finished => ended.unwrap_or_else(|_| Err(anyhow!("the job panicked"))),
             Err(error) = &mut workers => Err(error),
         };
-        self.board.cancel();
-        let _ = waker.send(Event::Wake);
+        self.publisher.cancel();
+        let _ = waker.send(Event::Cancelled);
         drop(wanted);
         if !workers.is_terminated() {
             let _ = workers.await;
         }
         // The job may be blocked on its input for ever.
         if !finished.is_terminated() {
-            let _ = timeout(WIND_DOWN, finished).await;
+            let _ = timeout(SHUTDOWN_TIMEOUT, finished).await;
         }
         outcome
     }
@@ -194,21 +195,22 @@ impl Host {
         let (product, mut run) = match outcome {
             Ok(success) => success,
             Err(error) => {
-                self.board.status().error = Some(format!("{error:#}"));
-                self.announce(if self.stopped {
+                self.publisher.status().error = Some(format!("{error:#}"));
+                self.publish_end(if self.stopped {
                     State::Stopped
                 } else {
                     State::Failed
                 });
-                if error.is::<Hopeless>() {
-                    self.dismiss(Farewell::Failed(format!("{error:#}")), WIND_DOWN)
+                if error.is::<PermanentFailure>() {
+                    self.tell_workers(Ending::Failed(format!("{error:#}")), SHUTDOWN_TIMEOUT)
                         .await;
                 }
                 return Err(error);
             }
         };
+        run.timings.end_phase(None);
         // The product is safe by now, so nothing below may fail the run.
-        self.announce(State::Finished);
+        self.publish_end(State::Finished);
         self.access.finished = true;
         tolerate(self.access.write_unsynced(&self.dir.access()));
         let model = run
@@ -216,31 +218,31 @@ impl Host {
             .as_deref()
             .filter(|_| self.model_wanted.load(Relaxed));
         let model = model.and_then(|model| tolerate(offer(model, &run.inputs)));
-        self.dismiss(
-            Farewell::Finished { model },
-            model.map_or(WIND_DOWN, |_| MODEL_TRANSFER),
+        self.tell_workers(
+            Ending::Finished { model },
+            model.map_or(SHUTDOWN_TIMEOUT, |_| MODEL_TRANSFER),
         )
         .await;
-        run.timings.close(run.started.elapsed().as_secs_f64());
+        run.timings.close();
         tolerate(write_report(&self.dir.timings(), &run.timings));
         Ok(product)
     }
 
-    fn announce(&self, state: State) {
-        self.board.status().end(state);
-        self.board.publish();
+    fn publish_end(&self, state: State) {
+        self.publisher.status().end(state);
+        self.publisher.publish();
     }
 
-    async fn dismiss(&self, farewell: Farewell, patience: Duration) {
-        self.farewell.send_replace(Some(farewell));
-        let _ = timeout(patience, self.farewell.closed()).await;
+    async fn tell_workers(&self, ending: Ending, patience: Duration) {
+        self.ending.send_replace(Some(ending));
+        let _ = timeout(patience, self.ending.closed()).await;
     }
 }
 
 fn offer(path: &Path, inputs: &Inputs) -> Result<Digest> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let key = Digest::of(&bytes);
-    inputs.offer([(key, bytes.into())]);
+    inputs.offer([(key, bytes.into())].into());
     Ok(key)
 }
 

@@ -1,1 +1,0 @@
-pub use pipeline::CostedTask as Planned;
