@@ -67,4 +67,23 @@ cancel_and_resubmit() {
 
 cancel_and_resubmit joined sbatch --parsable --ntasks=3 --cpus-per-task=1 "$root/deploy/slurm/train.sbatch"
 grep --quiet 'joined (cores: 1, memory: 966 MB)' slurm-*.out
+
+# One worker that is told to stop, and so exits with 143, does not fail the job.
+mkfifo corpus
+id=$(sbatch --parsable --ntasks=2 --cpus-per-task=1 "$root/deploy/slurm/train.sbatch" stopped corpus "${job[@]:1}")
+both_joined() { [[ $(grep --count 'joined .* as ' "slurm-$id.out") == 2 ]]; }
+await both_joined
+kill -TERM "$(grep --only-matching --max-count=1 --perl-regexp ' as \S+:\K\d+' "slurm-$id.out")"
+await grep --quiet 'exit code 143' "slurm-$id.out"
+cat "${job[0]}" >corpus
+await queue_is_empty
+[[ $(scontrol show job "$id") == *JobState=COMPLETED* ]]
+cmp expected stopped
+
+# Without --cpus-per-task, the tasks on a node share its allocation.
+srun --ntasks=4 --mem=4000M psrsm worker --join shared.run/access.json 2>srun.log &
+all_joined() { [[ $(grep --count 'joined .* (cores: 1, memory: 943 MB)' srun.log) == 4 ]]; }
+{ await all_joined && cat "${job[0]}"; } | psrsm train - --quiet --output shared "${job[@]:1}" --workers 0
+wait $!
+
 cancel_and_resubmit array "$root/deploy/slurm/array.sh"

@@ -17,13 +17,15 @@ kind: Job
 metadata:
   name: psrsm-coordinator
 spec:
-  # Each new pod resumes the run, and evictions do not count as failures.
+  # Each new pod resumes the run, and neither an eviction nor a SIGTERM counts as a failure.
   backoffLimit: 4
   podReplacementPolicy: Failed
   podFailurePolicy:
     rules:
       - action: Ignore
         onPodConditions: [{type: DisruptionTarget}]
+      - action: Ignore
+        onExitCodes: {operator: In, values: [143]}
   template:
     metadata:
       labels:
@@ -88,13 +90,16 @@ kind: Job
 metadata:
   name: psrsm-workers
 spec:
-  # May be changed while the run lasts. All workers exit when it ends.
+  # May be changed while the run lasts. A pod is replaced until one succeeds, and a worker succeeds
+  # only when the run has finished.
   parallelism: 4
   backoffLimit: 20
   podFailurePolicy:
     rules:
       - action: Ignore
         onPodConditions: [{type: DisruptionTarget}]
+      - action: Ignore
+        onExitCodes: {operator: In, values: [143]}
   template:
     metadata:
       labels:
@@ -135,5 +140,6 @@ spec:
       volumes:
         - name: secret
           secret: {secretName: psrsm-access, defaultMode: 0440}
+        # With a language model, one worker keeps a copy of all embeddings here for a while.
         - name: scratch
           emptyDir: {}
