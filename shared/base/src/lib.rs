@@ -11,5 +11,5 @@ pub mod store;
 
 pub use digest::Digest;
 pub use progress::Monitor;
-pub use random::Random;
+pub use random::{Random, Sampler};
 pub use store::{Inputs, Store};

@@ -1,6 +1,7 @@
 //! Seeded draws that stay the same on every platform and in every release.
 
-use rand::{Rng, SeedableRng, rngs::ChaCha20Rng};
+use rand::rngs::{ChaCha8Rng, ChaCha20Rng};
+use rand::{Rng, SeedableRng};
 
 use crate::Digest;
 
@@ -34,4 +35,46 @@ impl Random {
             items.swap(last, self.below(last + 1));
         }
     }
+}
+
+/// The stream behind `corpus split` and the bootstrap, whose published results must not move.
+///
+/// It draws from raw ChaCha8 words exactly what `rand` 0.10 drew for the first release.
+pub struct Sampler(ChaCha8Rng);
+
+impl Sampler {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    /// Uniform in `0..bound`.
+    pub fn below(&mut self, bound: usize) -> usize {
+        canon(bound as u128, 64, || self.0.next_u64().into()) as usize
+    }
+
+    /// Fisher-Yates from the front. One word serves as many steps as their bounds' product allows.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        let (mut draw, mut covered) = (0, 1);
+        for bound in 2..=items.len() as u128 {
+            if bound > covered {
+                let mut product = 1;
+                while product * (covered + 1) < 1 << 32 {
+                    covered += 1;
+                    product *= covered;
+                }
+                draw = canon(product, 32, || self.0.next_u32().into());
+            }
+            items.swap(bound as usize - 1, (draw % bound) as usize);
+            draw /= bound;
+        }
+    }
+}
+
+/// Canon's method for a number below `bound`: a second word is drawn only if it could matter.
+fn canon(bound: u128, bits: u32, mut word: impl FnMut() -> u128) -> u128 {
+    let mut scaled = word() * bound;
+    if scaled % (1 << bits) + bound > 1 << bits {
+        scaled += (word() * bound) >> bits;
+    }
+    scaled >> bits
 }

@@ -1,7 +1,6 @@
 //! How much the scores would move with another sample of chains.
 
-use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
+use base::Sampler;
 use serde::Serialize;
 
 use super::{Summary, Tally};
@@ -27,10 +26,9 @@ pub fn bootstrap<'a>(tallies: impl IntoIterator<Item = &'a Tally>, seed: u64) ->
     if tallies.len() < 2 {
         return None;
     }
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let count = tallies.len() as u64;
-    let resample =
-        |_| Summary::of((0..count).map(|_| tallies[random.random_range(0..count) as usize]));
+    let mut random = Sampler::new(seed);
+    let count = tallies.len();
+    let resample = |_| Summary::of((0..count).map(|_| tallies[random.below(count)]));
     let summaries: Vec<Summary> = (0..RESAMPLES).map(resample).collect::<Option<_>>()?;
     let interval = |score: fn(&Summary) -> f64| {
         let mut scores: Vec<f64> = summaries.iter().map(score).collect();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Share;
+use super::share::Share;
 use crate::State;
 
 /// A residue with no label ends the segments of both strings, as the end of a chain would.

@@ -2,7 +2,8 @@
 
 use std::ops::AddAssign;
 
-use super::{Share, percent, sov};
+use super::share::{Share, percent};
+use super::sov;
 use crate::{Labels, State};
 
 #[derive(Debug, Clone, Default, PartialEq)]

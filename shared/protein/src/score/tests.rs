@@ -1,5 +1,6 @@
 use super::*;
 use crate::Labels;
+use crate::State;
 
 fn tally(labels: &str, predicted: &str) -> Tally {
     let predicted: Vec<State> = predicted
@@ -73,4 +74,11 @@ fn the_bootstrap_is_seeded_and_as_wide_as_theory_says() {
         "{low} {high}"
     );
     assert_eq!(bootstrap(&tallies[..1], 7), None);
+}
+
+#[test]
+fn a_seed_gives_the_interval_that_the_first_release_gave() {
+    let chain = |n: usize| tally(&"H".repeat(50), &("H".repeat(n) + &"E".repeat(50 - n)));
+    let tallies: Vec<Tally> = (0..50).map(chain).collect();
+    assert_eq!(bootstrap(&tallies, 7).unwrap().q3, [41.04, 56.84]);
 }
