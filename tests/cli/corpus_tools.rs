@@ -1,4 +1,4 @@
-//! The `corpus` commands with the real mkdssp, BLAST+ and MMseqs2.
+//! The `corpus` commands that run mkdssp, BLAST+ or MMseqs2.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::corpus::{UBIQUITIN, records, run_with_tools, train_small};
 use crate::harness::{Outcome, Process, Sandbox, repository};
+use crate::models::words;
 
 fn tool(sandbox: &Sandbox, line: &str) -> String {
     let (name, args) = line.split_once(' ').unwrap();
@@ -303,4 +304,26 @@ fn homologues_are_kept_together_filtered_out_and_reported() {
         [0, 1]
     );
     assert_eq!(overlap["relatives"][0]["training_id"], "1UBI_A");
+}
+
+/// MMseqs2 is a mock that finds nothing, so the seed alone decides.
+#[test]
+fn a_seed_splits_as_it_did_in_the_first_release() {
+    let sandbox = Sandbox::new();
+    let chain = |n: usize| {
+        format!(
+            "{{\"id\":\"{n}\",\"seq\":\"{}\"}}\n",
+            "A".repeat(n % 10 + 1) + &"C".repeat(n / 10)
+        )
+    };
+    sandbox.write("all.jsonl", String::from_iter((0..40).map(chain)));
+    let split =
+        words("corpus split all.jsonl --train train.jsonl --test - --seed 7 --test-fraction 0.2");
+    let test = records(&run_with_tools(
+        &sandbox,
+        &[("mmseqs", ": >\"$4\"")],
+        &split,
+    ));
+    let ids = Vec::from_iter(test.iter().map(|chain| chain["id"].as_str().unwrap()));
+    assert_eq!(ids.join(" "), "2 18 22 25 26 27 32 35");
 }

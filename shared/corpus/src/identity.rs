@@ -5,6 +5,7 @@
 //! identity over all of it, or 100% over 60% of it, and it lets tags and unresolved loops differ.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -16,69 +17,128 @@ const MIN_SCORE: usize = 15;
 const WORD: usize = PENALTY as usize + 1;
 const WORD_BITS: usize = 5 * WORD;
 
-/// Every pair of a query and a target that are identical or nearly so, in the order of the targets.
+/// Whether `target` is nearly identical to `query`, or, if both are long enough, identical.
 ///
 /// A target less than half as long as the query leaves most of it unseen, and does not count.
-pub(crate) fn pairs(queries: &[&str], targets: &[&str]) -> Vec<(usize, usize)> {
-    let index = Index::new(queries);
-    let mut by_sequence = HashMap::<&str, Vec<usize>>::new();
-    (0..queries.len()).for_each(|query| by_sequence.entry(queries[query]).or_default().push(query));
-    let matches = |shared: &mut Vec<usize>, (target, &sequence): (usize, &&str)| {
-        let mut candidates = Vec::new();
-        for query in words(sequence).flat_map(|word| index.holders(word)) {
-            candidates.extend((shared[query] == 0).then_some(query));
-            shared[query] += 1;
-        }
-        candidates.retain(|&query| {
-            let (count, other) = (std::mem::take(&mut shared[query]), queries[query]);
-            let needed = MIN_SCORE.max((3 * sequence.len().min(other.len())).div_ceil(5));
-            count + WORD > needed
-                && 2 * sequence.len() >= other.len()
-                && other != sequence
-                && reaches(other, sequence, needed)
-        });
-        candidates.extend(by_sequence.get(sequence).into_iter().flatten());
-        candidates
-            .into_iter()
-            .map(|query| (query, target))
-            .collect::<Vec<_>>()
-    };
-    targets
-        .par_iter()
-        .enumerate()
-        .map_init(|| vec![0; queries.len()], matches)
-        .flatten_iter()
-        .collect()
+pub(crate) fn is_near(query: &str, target: &str) -> bool {
+    2 * target.len() >= query.len() && reaches(query, target, needed(query, target))
+}
+
+fn needed(a: &str, b: &str) -> usize {
+    MIN_SCORE.max((3 * a.len().min(b.len())).div_ceil(5))
 }
 
 /// For each word, the sequences that hold it.
-struct Index {
+pub(crate) struct Index<'a> {
+    sequences: &'a [&'a str],
+    first_copy: HashMap<&'a str, usize>,
     starts: Vec<usize>,
     holders: Vec<u32>,
 }
 
-impl Index {
-    fn new(sequences: &[&str]) -> Self {
-        let held = (0..)
-            .zip(sequences)
-            .flat_map(|(holder, sequence)| words(sequence).map(move |word| (word as u32, holder)));
-        let mut held: Vec<(u32, u32)> = held.collect();
-        held.par_sort_unstable();
-        held.dedup();
+impl<'a> Index<'a> {
+    /// Of several copies of a sequence, only the first will be found.
+    pub fn new(sequences: &'a [&'a str]) -> Self {
+        let numbered = sequences.iter().copied().zip(0..sequences.len());
+        let first_copy: HashMap<_, _> = numbered.clone().rev().collect();
+        let each_word = |visit: &mut dyn FnMut(usize, u32)| {
+            let mut latest = vec![u32::MAX; 1 << WORD_BITS];
+            for (sequence, holder) in numbered
+                .clone()
+                .rev()
+                .filter(|(s, at)| first_copy[s] == *at)
+            {
+                for word in words(sequence) {
+                    if std::mem::replace(&mut latest[word], holder as u32) != holder as u32 {
+                        visit(word, holder as u32);
+                    }
+                }
+            }
+        };
+        // A counting sort, which fills each word's list from its end.
         let mut starts = vec![0; (1 << WORD_BITS) + 1];
-        held.iter()
-            .for_each(|&(word, _)| starts[word as usize + 1] += 1);
+        each_word(&mut |word, _| starts[word] += 1);
         (1..starts.len()).for_each(|word| starts[word] += starts[word - 1]);
+        let mut holders = vec![0; starts[1 << WORD_BITS]];
+        each_word(&mut |word, holder| {
+            starts[word] -= 1;
+            holders[starts[word]] = holder;
+        });
         Self {
+            sequences,
+            first_copy,
             starts,
-            holders: held.into_iter().map(|(_, holder)| holder).collect(),
+            holders,
         }
     }
 
-    fn holders(&self, word: usize) -> impl Iterator<Item = usize> {
-        self.holders[self.starts[word]..self.starts[word + 1]]
-            .iter()
-            .map(|&holder| holder as usize)
+    /// For each of `others`, the index of its copy here, or else the lowest that `accept` takes.
+    ///
+    /// `accept` gets the other's index and one of this index's, for each pair that may be nearly identical.
+    pub fn find(
+        &self,
+        others: &[&str],
+        accept: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Vec<Option<usize>> {
+        self.find_outside(others, |_| 0..0, accept)
+    }
+
+    /// The same, but for a range of this index's sequences that each other one passes over.
+    pub fn find_outside(
+        &self,
+        others: &[&str],
+        skip: impl Fn(usize) -> Range<usize> + Sync,
+        accept: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Vec<Option<usize>> {
+        let find = |shared: &mut Vec<usize>, (other, &sequence): (usize, &&str)| {
+            let (copy, skip) = (self.first_copy.get(sequence).copied(), skip(other));
+            (copy.filter(|copy| !skip.contains(copy)))
+                .or_else(|| self.first(sequence, skip, shared, |own| accept(other, own)))
+        };
+        let counters = || vec![0; self.sequences.len()];
+        (others.par_iter().enumerate().map_init(counters, find)).collect()
+    }
+
+    /// Among mutants every list is long and the first candidate will do. So the lists are read in
+    /// rounds, each up to the same sequence and about twice as far as the last.
+    fn first(
+        &self,
+        other: &str,
+        skip: Range<usize>,
+        shared: &mut [usize],
+        accept: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        let lists = words(other).flat_map(|word| {
+            let list = &self.holders[self.starts[word]..self.starts[word + 1]];
+            let at = |index| list.partition_point(|&own| (own as usize) < index);
+            [&list[..at(skip.start)], &list[at(skip.end)..]]
+        });
+        let (mut lists, mut depth) = (Vec::from_iter(lists.filter(|list| !list.is_empty())), 4);
+        loop {
+            let end = lists
+                .iter()
+                .filter_map(|list| list.get(depth))
+                .min()
+                .copied();
+            let mut candidates = Vec::new();
+            for list in &mut lists {
+                let count = list.partition_point(|&own| end.is_none_or(|end| own < end));
+                for &own in list.split_off(..count).unwrap_or_default() {
+                    let own = own as usize;
+                    candidates.extend((shared[own] == 0).then_some(own));
+                    shared[own] += 1;
+                }
+            }
+            candidates.retain(|&own| {
+                std::mem::take(&mut shared[own]) + WORD > needed(other, self.sequences[own])
+            });
+            candidates.sort_unstable();
+            let found = candidates.into_iter().find(|&own| accept(own));
+            if found.is_some() || end.is_none() {
+                return found;
+            }
+            depth *= 2;
+        }
     }
 }
 
@@ -118,56 +178,4 @@ fn reaches(a: &str, b: &str, needed: usize) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use rand::rngs::ChaCha8Rng;
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    fn random(seed: u64, length: usize) -> String {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        (0..length)
-            .map(|_| char::from(protein::AMINO_ACIDS[random.random_range(0..20)]))
-            .collect()
-    }
-
-    fn mutated(sequence: &str, every: usize) -> String {
-        let mutate = |(index, letter)| {
-            if index % every == every / 2 {
-                'U'
-            } else {
-                letter
-            }
-        };
-        sequence.chars().enumerate().map(mutate).collect()
-    }
-
-    #[test]
-    fn mutants_tags_and_lost_loops_are_found_but_distant_or_small_matches_are_not() {
-        let query = random(1, 200);
-        for (target, expected) in [
-            (query.clone(), true),
-            (mutated(&query, 10), true),
-            (format!("MGSSHHHHHHSSGLVPRGSH{}", &query[30..]), true),
-            (format!("{}{}", &query[..70], &query[130..]), true),
-            (format!("{}{query}{}", random(2, 500), random(3, 500)), true),
-            (mutated(&query, 6), false),
-            (query[..60].to_owned(), false),
-            (random(4, 200), false),
-        ] {
-            assert_eq!(
-                pairs(&[&random(5, 90), &query], &[&target]) == [(1, 0)],
-                expected,
-                "{target}"
-            );
-        }
-    }
-
-    #[test]
-    fn peptides_count_only_when_identical() {
-        assert_eq!(
-            pairs(&["MKV", "WY"], &["AMKVA", "MKV", &"X".repeat(50)]),
-            [(0, 1)]
-        );
-    }
-}
+mod tests;

@@ -3,7 +3,9 @@
 use protein::Result;
 use serde::Serialize;
 
-use crate::{Mmseqs, identity};
+use crate::Mmseqs;
+use crate::identity::{Index, is_near};
+use crate::sets::DisjointSets;
 
 /// From the closest to the most distant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -32,16 +34,13 @@ pub fn relatives(
     training: &[&str],
     mmseqs: Option<&Mmseqs>,
 ) -> Result<Vec<Option<(Kinship, usize)>>> {
-    let mut relatives = vec![None; test.len()];
-    for (query, target) in identity::pairs(test, training) {
-        let kinship = if test[query] == training[target] {
-            Kinship::Identical
-        } else {
-            Kinship::NearlyIdentical
-        };
-        let closest = relatives[query].get_or_insert((kinship, target));
-        *closest = (kinship, target).min(*closest);
-    }
+    let near =
+        Index::new(training).find(test, |query, target| is_near(test[query], training[target]));
+    let relative = |(query, target): (&&str, Option<usize>)| match target? {
+        target if *query == training[target] => Some((Kinship::Identical, target)),
+        target => Some((Kinship::NearlyIdentical, target)),
+    };
+    let mut relatives = Vec::from_iter(test.iter().zip(near).map(relative));
     if let Some(mmseqs) = mmseqs.filter(|_| relatives.contains(&None)) {
         for hit in mmseqs.search(test, training)? {
             relatives[hit.query].get_or_insert((Kinship::Homologous, hit.target));
@@ -50,13 +49,18 @@ pub fn relatives(
     Ok(relatives)
 }
 
-/// Every pair of a query and a target that are identical, nearly so, or homologous.
+/// Pairs of a query and a target that are identical, nearly so, or homologous: at least one for each
+/// target that is in any.
 pub(crate) fn related_pairs(
     queries: &[&str],
     targets: &[&str],
     mmseqs: &Mmseqs,
 ) -> Result<Vec<(usize, usize)>> {
-    let mut pairs = identity::pairs(queries, targets);
+    let near = Index::new(queries).find(targets, |target, query| {
+        is_near(queries[query], targets[target])
+    });
+    let near = near.into_iter().enumerate();
+    let mut pairs = Vec::from_iter(near.filter_map(|(target, query)| Some((query?, target))));
     pairs.extend(
         mmseqs
             .search(queries, targets)?
@@ -64,6 +68,34 @@ pub(crate) fn related_pairs(
             .map(|hit| (hit.query, hit.target)),
     );
     Ok(pairs)
+}
+
+/// For each sequence, the first of those that identical or nearly identical ones link it to.
+pub fn families(sequences: &[&str]) -> Vec<usize> {
+    let mut sets = DisjointSets::new(sequences.len());
+    // Borůvka's method: each looks for one relative outside its family, until none finds any.
+    let mut seeking = Vec::from_iter(0..sequences.len());
+    loop {
+        let leaders = Vec::from_iter((0..sequences.len()).map(|index| sets.leader(index)));
+        if seeking.is_empty() {
+            return leaders;
+        }
+        // In this order a family is a range, which a search can pass over at no cost.
+        let mut order = Vec::from_iter(0..sequences.len());
+        order.sort_by_key(|&index| leaders[index]);
+        let start = |leader| order.partition_point(|&index| leaders[index] < leader);
+        let pick = |indices: &[usize]| Vec::from_iter(indices.iter().map(|&at| sequences[at]));
+        let (queries, targets) = (pick(&seeking), pick(&order));
+        let found = Index::new(&targets).find_outside(
+            &queries,
+            |query| start(leaders[seeking[query]])..start(leaders[seeking[query]] + 1),
+            |query, target| is_near(queries[query], targets[target]),
+        );
+        let links = seeking.into_iter().zip(found);
+        let links = Vec::from_iter(links.filter_map(|(index, found)| Some((index, order[found?]))));
+        links.iter().for_each(|&(a, b)| sets.join(a, b));
+        seeking = Vec::from_iter(links.into_iter().map(|(index, _)| index));
+    }
 }
 
 pub fn sequences<'a>(chains: impl IntoIterator<Item = &'a protein::Chain>) -> Vec<&'a str> {

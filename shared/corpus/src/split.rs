@@ -1,14 +1,12 @@
 //! `corpus split`: a training and a test set with no homologues between them.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
+use base::Sampler;
 use protein::{Chain, Error, Result};
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 
 use crate::Mmseqs;
-use crate::overlap::{related_pairs, sequences};
+use crate::overlap::{families, sequences};
 use crate::sets::DisjointSets;
 
 pub struct Split {
@@ -22,19 +20,15 @@ pub struct Split {
 pub fn split(chains: Vec<Chain>, test_fraction: f64, seed: u64, mmseqs: &Mmseqs) -> Result<Split> {
     let all = sequences(&chains);
     let mut sets = DisjointSets::new(all.len());
+    (families(&all).into_iter().enumerate()).for_each(|(index, first)| sets.join(first, index));
     // A snapshot repeats many sequences, and each need be searched only once.
-    let mut first = HashMap::new();
-    (0..all.len()).for_each(|index| sets.join(*first.entry(all[index]).or_insert(index), index));
-    let distinct: Vec<usize> = (0..all.len())
-        .filter(|&index| first[all[index]] == index)
-        .collect();
+    let mut seen = HashSet::new();
+    let distinct = Vec::from_iter((0..all.len()).filter(|&index| seen.insert(all[index])));
+    let pick = |indices: &[usize]| indices.iter().map(|&index| all[index]).collect::<Vec<_>>();
     let link = |sets: &mut DisjointSets, queries: &[usize], targets: &[usize]| {
-        let pick = |indices: &[usize]| indices.iter().map(|&index| all[index]).collect::<Vec<_>>();
-        let pairs = related_pairs(&pick(queries), &pick(targets), mmseqs)?;
-        pairs
-            .iter()
-            .for_each(|&(query, target)| sets.join(queries[query], targets[target]));
-        Ok::<_, Error>(pairs.len())
+        let hits = mmseqs.search(&pick(queries), &pick(targets))?;
+        (hits.iter()).for_each(|hit| sets.join(queries[hit.query], targets[hit.target]));
+        Ok::<_, Error>(hits.len())
     };
     link(&mut sets, &distinct, &distinct)?;
     loop {
@@ -66,7 +60,7 @@ fn choose(leaders: &[usize], test_fraction: f64, seed: u64) -> Result<Vec<bool>>
     leaders.iter().for_each(|&leader| sizes[leader] += 1);
     // All chains are shuffled, not only the leaders, so that joining two families moves few others.
     let mut order: Vec<usize> = (0..leaders.len()).collect();
-    order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    Sampler::new(seed).shuffle(&mut order);
     order.retain(|&index| sizes[index] > 0);
     if order.len() < 2 {
         return Err(Error::new(
