@@ -6,7 +6,7 @@ use std::fs;
 
 use crate::harness::{Outcome, Process, Sandbox};
 use crate::models::words;
-use crate::sequence_only::{checkpoint, trained};
+use crate::sequence_only::{RECIPE, checkpoint, trained};
 use hub::{COMMIT, Fault, Hub};
 
 const PREDICT: &str = "predict -m model a.fasta";
@@ -203,6 +203,29 @@ fn a_folder_of_weights_with_a_gap_does_not_train() {
     case.sandbox.write("weights/tiny/model.safetensors", gap);
     let process = case.start(PLAN, &[("PSRSM_WEIGHTS", "weights")]);
     process.wait().fails_with("holds only zeros");
+}
+
+#[test]
+fn a_revision_is_asked_for_by_its_commit() {
+    let case = Case::new();
+    let pin = |commit: &str| RECIPE.replace("layers", &format!("revision = '{commit}'\nlayers"));
+    case.sandbox.write("recipe.toml", pin(&"0".repeat(40)));
+    case.run(PLAN)
+        .fails_with("check the model's name and revision");
+    case.sandbox.write("recipe.toml", pin(COMMIT));
+    case.run(PLAN).succeeds();
+    assert!(!(case.hub.take_requests().iter()).any(|request| request.contains("/main/")));
+    case.offline(PREDICT).succeeds();
+}
+
+#[test]
+fn a_model_without_a_revision_finds_its_weights_after_main_has_moved() {
+    let case = Case::new();
+    case.run(PREDICT).succeeds();
+    let (newer, model) = ("0".repeat(40), format!("{CACHE}/models--tests--tiny"));
+    checkpoint::write(&case.sandbox, &format!("{model}/snapshots/{newer}"), 2);
+    case.sandbox.write(&format!("{model}/refs/main"), newer);
+    case.offline(PREDICT).succeeds();
 }
 
 #[test]

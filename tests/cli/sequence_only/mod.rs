@@ -9,7 +9,7 @@ use protein::Chain;
 use crate::harness::{Outcome, Process, Sandbox, repository};
 use crate::models::{corpus, examples, words};
 
-const RECIPE: &str = "base = 'esm'
+pub const RECIPE: &str = "base = 'esm'
 window = 5
 features = 30
 members = 2
