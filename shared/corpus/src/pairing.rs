@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(crate) use merge::merge;
-use protein::input::is_pdb_code;
+use protein::structure;
 use protein::{Chain, Error, Labels};
 
 use crate::sets::DisjointSets;
@@ -77,24 +77,19 @@ impl Part {
     }
 }
 
-/// One spelling for a PDB chain's many: `1abcA`, `1ABC:A` and `1abc.A` give `1ABC_A`. Chains `a` and `A` differ.
+/// One spelling for a PDB chain's many: `1abcA`, `1ABC:A` and `pdb_00001abc.A` give `1ABC_A`. Chains `a` and `A` differ.
 pub(crate) fn key(id: &str) -> String {
-    let Some((code, rest)) = id.split_at_checked(4).filter(|(code, _)| is_pdb_code(code)) else {
+    let Some((entry, rest)) = structure::id::split(id) else {
         return id.to_owned();
     };
     let chain = rest.strip_prefix(['_', ':', '.', '-']).unwrap_or(rest);
     match chain.len() {
-        0 => code.to_ascii_uppercase(),
+        0 => entry,
         1..=4 if chain.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
-            format!("{}_{chain}", code.to_ascii_uppercase())
+            format!("{entry}_{chain}")
         }
         _ => id.to_owned(),
     }
-}
-
-/// The PDB entry of a key.
-pub(crate) fn entry_of(key: &str) -> Option<&str> {
-    key.split('_').next().filter(|code| is_pdb_code(code))
 }
 
 /// For each part, the index of the first part of its chain.

@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use protein::input::is_pdb_code;
+use protein::structure;
 use protein::text::Lines;
 use protein::{Error, Result};
 
-use crate::pairing::{entry_of, key};
+use crate::pairing::key;
 
-const HEADERS: [&str; 6] = ["ids", "id", "pdbchain", "chain", "pdb", "name"];
+const HEADERS: [&str; 8] = [
+    "ids", "id", "pdbchain", "chain", "pdb", "pdb_id", "entry", "name",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -33,7 +36,7 @@ impl Selection {
         while lines.advance_to_text()? {
             for id in ids(&String::from_utf8_lossy(lines.line())) {
                 let key = key(id);
-                selection.entries.extend(entry_of(&key).map(str::to_owned));
+                selection.entries.extend(entry_of(&key));
                 selection.by_key.entry(key).or_insert_with(|| {
                     selection.ids.push((id.to_owned(), lines.number()));
                     selection.ids.len() - 1
@@ -49,7 +52,7 @@ impl Selection {
     /// The items of the list that choose this id: the id itself, or its whole PDB entry.
     pub(crate) fn items(&self, id: &str) -> impl Iterator<Item = usize> + use<> {
         let key = key(id);
-        let entry = entry_of(&key).and_then(|entry| self.by_key.get(entry));
+        let entry = entry_of(&key).and_then(|entry| self.by_key.get(&entry));
         [self.by_key.get(&key).copied(), entry.copied()]
             .into_iter()
             .flatten()
@@ -78,13 +81,23 @@ impl Selection {
     }
 }
 
-/// A line's first field, or all of them if all are PDB ids, as in RCSB's comma-separated lists.
+/// The PDB entry of a key.
+fn entry_of(key: &str) -> Option<String> {
+    let (entry, rest) = structure::id::split(key)?;
+    (rest.is_empty() || rest.starts_with('_')).then_some(entry)
+}
+
+/// A line's first field, or all of them if most are PDB ids, as in RCSB's comma-separated lists.
 fn ids(line: &str) -> Vec<&str> {
     let fields = line
         .split([' ', '\t', ',', ';', '\u{a0}'])
         .map(|field| field.trim_matches(['"', '\'', '>']));
     let mut fields: Vec<&str> = fields.filter(|field| !field.is_empty()).collect();
-    let is_pdb_id = |field: &&str| field.parse::<f64>().is_err() && entry_of(&key(field)).is_some();
+    let is_pdb_id = |field: &str| entry_of(&key(field)).is_some();
+    // A length of 1330 looks like an id, and so makes no list by itself. 1E65 is an id.
+    let is_number = |field: &str| field.bytes().all(|b| b.is_ascii_digit() || b == b'.');
+    let is_list = (fields.iter().skip(1)).any(|field| is_pdb_id(field) && !is_number(field))
+        && 2 * fields.iter().filter(|field| is_pdb_id(field)).count() > fields.len();
     let is_header = |first: &str| {
         HEADERS
             .iter()
@@ -94,7 +107,7 @@ fn ids(line: &str) -> Vec<&str> {
         first.starts_with('#') || first.starts_with("sep=") || is_header(first)
     }) {
         fields.clear();
-    } else if !fields.iter().skip(1).all(is_pdb_id) {
+    } else if !is_list {
         fields.truncate(1);
     }
     fields
@@ -103,6 +116,19 @@ fn ids(line: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_id_of_a_list_is_lost_for_looking_like_a_number_or_beside_a_slip() {
+        for line in [
+            "1UBI,1E65",
+            "1UBI,2ABC,1914",
+            "1UBI,2ABC,oops",
+            "pdb_00001ubi,pdb_10021abcA",
+        ] {
+            assert_eq!(ids(line).join(","), line);
+        }
+        assert_eq!(ids("1E65A 1330 1200.5"), ["1E65A"]);
+    }
 
     #[test]
     fn lists_choose_chains_and_whole_entries() {

@@ -6,15 +6,16 @@ mod mmseqs;
 mod psiblast;
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
+use base::cleanup::{self, Temporary};
 pub use database::Database;
+pub(crate) use database::Profile;
 pub(crate) use mkdssp::Mkdssp;
 pub use mmseqs::Mmseqs;
 use protein::{Error, Result};
-pub(crate) use psiblast::{Profile, Psiblast};
-use tempfile::TempDir;
+pub(crate) use psiblast::Psiblast;
 
 const BLAST_SOURCE: &str = "BLAST+ (apt install ncbi-blast+, or conda install -c bioconda blast)";
 
@@ -46,10 +47,8 @@ impl Tool {
     fn run(&self, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.path);
         // BLAST+ otherwise reports each run to NCBI, and waits for the network where there is none.
-        command
-            .env("BLAST_USAGE_REPORT", "false")
-            .stdin(Stdio::null());
-        let output = arguments(&mut command).output();
+        command.env("BLAST_USAGE_REPORT", "false");
+        let output = cleanup::output(arguments(&mut command));
         let output = output
             .map_err(|error| Error::new(format!("cannot run {}: {error}", self.path.display())))?;
         if output.status.success() {
@@ -84,16 +83,11 @@ impl Tool {
 }
 
 /// A temporary folder for one run's files.
-struct Scratch(TempDir);
+struct Scratch(Temporary);
 
 impl Scratch {
     fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("psrsm-").tempdir();
-        folder.map(Self).map_err(|error| {
-            Error::new(format!(
-                "cannot make a temporary folder (see TMPDIR): {error}"
-            ))
-        })
+        Temporary::folder().map(Self).map_err(Error::new)
     }
 
     fn path(&self, name: &str) -> PathBuf {

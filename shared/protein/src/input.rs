@@ -114,9 +114,9 @@ fn with_ids<T>(entry: &str, chains: Vec<(Polymer, T)>) -> Vec<(String, Polymer, 
     named.collect()
 }
 
-/// Whether this is a PDB entry's four-character code.
+/// Whether this is a PDB entry's id, of four characters or extended.
 pub fn is_pdb_code(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() == 3 && rest.iter().all(u8::is_ascii_alphanumeric))
+    crate::structure::id::split(text).is_some_and(|(_, rest)| rest.is_empty())
 }
 
 /// A file's name without its folder and extensions: `in/NP_1.2.fasta.pssm.gz` gives `NP_1.2`.
@@ -136,8 +136,9 @@ pub fn id_from_name(name: &str) -> &str {
         typed |= !extension.eq_ignore_ascii_case("gz");
         id = stem;
     }
-    // The wwPDB calls entry 1abc pdb1abc.ent.
-    id.strip_prefix("pdb")
+    // The wwPDB calls entry 1abc pdb1abc.ent, or pdb_00001abc_xyz_v1-2.cif.
+    let versioned = id.split_once("_xyz").filter(|(code, _)| code.len() == 12);
+    (versioned.map(|(code, _)| code).or(id.strip_prefix("pdb")))
         .filter(|code| is_pdb_code(code))
         .unwrap_or(id)
 }

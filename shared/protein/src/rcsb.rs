@@ -41,6 +41,7 @@ pub fn chain(records: &[Record]) -> Result<Option<Chain>> {
     {
         return Ok(None);
     }
+    let mut resolved = None;
     if let Some(disorder) = disorder {
         let marks = disorder.letters();
         if marks.len() != letters.len() {
@@ -49,12 +50,17 @@ pub fn chain(records: &[Record]) -> Result<Option<Chain>> {
                 "the disorder record is not as long as the sequence",
             ));
         }
+        resolved = Some(marks.iter().map(|&mark| mark == b'-').collect());
         letters
             .iter_mut()
             .zip(marks)
             .filter(|(_, mark)| *mark != b'-')
             .for_each(|(letter, _)| *letter = b'?');
     }
+    let chain = match resolved {
+        Some(resolved) => chain.with_resolved(resolved)?,
+        None => chain,
+    };
     chain
         .with_labels(letters)
         .map(Some)

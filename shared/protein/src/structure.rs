@@ -2,10 +2,15 @@
 
 mod atoms;
 mod cif;
+mod copies;
+pub mod id;
 pub mod mmcif;
+mod molecule;
 mod names;
+pub mod overlap;
 pub mod pdb;
-mod strand;
+mod residue;
+mod sequence;
 
 use crate::placement::{self, Fragment};
 use crate::{Chain, Error, MAX_RESIDUES, Result};
@@ -36,6 +41,8 @@ pub struct Polymer {
     pub caveat: Option<String>,
     /// For each residue that DSSP labels, its index in `seq`, if it has one.
     positions: Vec<Option<usize>>,
+    /// Which residues of `seq` have coordinates. Only a full sequence can tell.
+    resolved: Option<Vec<bool>>,
 }
 
 impl Polymer {
@@ -61,6 +68,7 @@ impl Polymer {
             seq,
             caveat,
             positions: positions(fragments, &starts),
+            resolved: None,
         })
     }
 
@@ -77,7 +85,11 @@ impl Polymer {
                 labels[position] = letter;
             }
         }
-        Chain::new(id, &self.seq)?.with_labels(labels)
+        let chain = Chain::new(id, &self.seq)?.with_labels(labels)?;
+        match &self.resolved {
+            Some(resolved) => chain.with_resolved(resolved.clone()),
+            None => Ok(chain),
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use protein::structure::{BACKBONE_ATOMS, Backbone};
+use protein::structure::{BACKBONE_ATOMS, Backbone, overlap};
 use protein::text::Lines;
 use protein::{Error, Result, dssp};
 
@@ -34,6 +34,19 @@ impl Mkdssp {
 
     /// DSSP's letter for each residue of these chains, end to end.
     pub fn label(&self, chains: &[&[Backbone]], cache: &Cache) -> Result<Vec<u8>> {
+        let mut labels = vec![None; chains.len()];
+        for set in overlap::without_overlap(chains) {
+            let backbones = Vec::from_iter(set.iter().map(|&index| chains[index]));
+            let mut letters = self.label_together(&backbones, cache)?.into_iter();
+            for index in set {
+                let own = Vec::from_iter(letters.by_ref().take(chains[index].len()));
+                labels[index].get_or_insert(own);
+            }
+        }
+        Ok(labels.into_iter().flatten().flatten().collect())
+    }
+
+    fn label_together(&self, chains: &[&[Backbone]], cache: &Cache) -> Result<Vec<u8>> {
         let count: usize = chains.iter().map(|chain| chain.len()).sum();
         let mmcif = mmcif(chains);
         cache

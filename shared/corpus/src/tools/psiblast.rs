@@ -1,4 +1,4 @@
-//! Profiles from psiblast: by searching a database, or from an alignment.
+//! Running psiblast, and its profile of an alignment.
 
 use std::fs::File;
 use std::path::Path;
@@ -8,22 +8,13 @@ use protein::alignment::Alignment;
 use protein::text::Lines;
 use protein::{AMINO_ACIDS, Chain, Error, Result, pssm};
 
-use super::{BLAST_SOURCE, Database, Scratch, Tool};
-use crate::cache::{Cache, Entry};
-
-/// The paper's settings.
-const SEARCH: &str = "-matrix BLOSUM62 -num_iterations 3 -evalue 0.001 -inclusion_ethresh 0.001";
+use super::{BLAST_SOURCE, Scratch, Tool};
+use crate::Cache;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Psiblast {
-    tool: Tool,
-    version: Vec<u8>,
-}
-
-/// The outcome of a search.
-pub(crate) struct Profile {
-    pub pssm: Array2<i8>,
-    pub has_hits: bool,
+    pub(super) tool: Tool,
+    pub(super) version: Vec<u8>,
 }
 
 impl Psiblast {
@@ -53,7 +44,7 @@ impl Psiblast {
         query.with_pssm(table(&scores)?)
     }
 
-    fn align(&self, query: &str, rows: &[Vec<u8>]) -> Result<Vec<u8>> {
+    pub(super) fn align(&self, query: &str, rows: &[Vec<u8>]) -> Result<Vec<u8>> {
         // psiblast takes a sequence of A, C, G, T and N for DNA, and cannot score one of X alone. A
         // tail of other residues, cut off again below, lets it.
         let telling = query
@@ -90,7 +81,7 @@ impl Psiblast {
         Ok(scores)
     }
 
-    fn read_scores(&self, path: &Path, length: usize) -> Result<Vec<u8>> {
+    pub(super) fn read_scores(&self, path: &Path, length: usize) -> Result<Vec<u8>> {
         let file = File::open(path).map_err(|_| self.tool.returned("no PSSM"))?;
         let chain =
             Lines::new("its output", file).and_then(|mut lines| pssm::read(&mut lines, "query"));
@@ -110,77 +101,7 @@ impl Psiblast {
     }
 }
 
-impl Database {
-    pub(crate) fn cached(&self, seq: &str, cache: &Cache) -> Option<Profile> {
-        decode(&self.entry(seq, cache).get()?).ok()
-    }
-
-    pub(crate) fn search(&self, seq: &str, threads: usize, cache: &Cache) -> Result<Profile> {
-        let found = if seq.bytes().all(|letter| letter == b'X') {
-            None
-        } else {
-            self.scores_from_hits(seq, threads)?
-        };
-        let has_hits = found.is_some();
-        let mut value = found.map_or_else(|| self.psiblast.align(seq, &[]), Ok)?;
-        value.push(u8::from(has_hits));
-        self.entry(seq, cache).put(&value)?;
-        decode(&value)
-    }
-
-    /// One query a call, because several would overwrite each other's PSSM.
-    fn scores_from_hits(&self, seq: &str, threads: usize) -> Result<Option<Vec<u8>>> {
-        let scratch = Scratch::new()?;
-        let (query, output) = (
-            scratch.write_fasta("query.fa", [(0, seq)])?,
-            scratch.path("out.pssm"),
-        );
-        let report = self.psiblast.tool.run(|command| {
-            command
-                .arg("-query")
-                .arg(&query)
-                .arg("-db")
-                .arg(&self.argument)
-                .arg("-out_ascii_pssm")
-                .arg(&output);
-            command.args(SEARCH.split(' ')).args([
-                "-outfmt",
-                "7 evalue",
-                "-num_threads",
-                &threads.to_string(),
-            ])
-        })?;
-        // With no hit it writes no PSSM and still succeeds; only its report tells that from a failure.
-        if !output.exists() && String::from_utf8_lossy(&report).contains("# 0 hits found") {
-            return Ok(None);
-        }
-        self.psiblast.read_scores(&output, seq.len()).map(Some)
-    }
-
-    fn entry(&self, seq: &str, cache: &Cache) -> Entry {
-        cache.entry(
-            "searches",
-            &[
-                &self.psiblast.version,
-                SEARCH.as_bytes(),
-                self.fingerprint.as_bytes(),
-                seq.as_bytes(),
-            ],
-        )
-    }
-}
-
-fn decode(value: &[u8]) -> Result<Profile> {
-    let (&flag, scores) = value
-        .split_last()
-        .ok_or_else(|| Error::new("the cached profile is empty"))?;
-    Ok(Profile {
-        pssm: table(scores)?,
-        has_hits: flag == 1,
-    })
-}
-
-fn table(scores: &[u8]) -> Result<Array2<i8>> {
+pub(super) fn table(scores: &[u8]) -> Result<Array2<i8>> {
     let shape = (scores.len() / AMINO_ACIDS.len(), AMINO_ACIDS.len());
     Array2::from_shape_vec(
         shape,

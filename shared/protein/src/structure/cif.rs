@@ -1,4 +1,4 @@
-//! CIF's syntax: streams the rows of chosen categories in a file's first data block.
+//! CIF's syntax: streams the rows of chosen categories.
 
 use crate::text::Lines;
 use crate::{Error, Result};
@@ -9,22 +9,24 @@ pub(super) type Table = (&'static str, &'static [&'static str]);
 /// More columns than any category of the mmCIF dictionary has.
 const MAX_COLUMNS: usize = 1000;
 
-/// Calls `visit` with a table's index and each of its rows. A value that is absent, `.` or `?` is empty.
+/// Calls `visit` with each row of these tables, after the number of its data block and its table's
+/// index. A value that is absent, `.` or `?` is empty.
 pub(super) fn read(
     lines: &mut Lines,
     tables: &[Table],
-    visit: impl FnMut(usize, &[Vec<u8>]) -> Result<()>,
+    visit: impl FnMut(usize, usize, &[Vec<u8>]) -> Result<()>,
 ) -> Result<()> {
     let mut parser = Parser {
         tables,
         visit,
+        block: 0,
         category: None,
         looped: false,
         slots: Vec::new(),
         values: 0,
         row: Vec::new(),
     };
-    let (mut blocks, mut in_text) = (0, false);
+    let mut in_text = false;
     while lines.advance()? {
         let mut line = lines.line();
         if let Some(rest) = line.strip_prefix(b";") {
@@ -32,19 +34,8 @@ pub(super) fn read(
             line = if in_text { b"." } else { rest };
         } else if in_text {
             continue;
-        } else if line
-            .get(..5)
-            .is_some_and(|start| start.eq_ignore_ascii_case(b"data_"))
-        {
-            blocks += 1;
-            if blocks > 1 {
-                return Err(lines.error(
-                    "a second data block begins here; keep each structure in a file of its own",
-                ));
-            }
-            continue;
         }
-        if blocks > 0 {
+        if parser.block > 0 || has_prefix(line, b"data_") {
             parser.add_line(line).map_err(|error| lines.locate(error))?;
         }
     }
@@ -54,6 +45,7 @@ pub(super) fn read(
 struct Parser<'a, F> {
     tables: &'a [Table],
     visit: F,
+    block: usize,
     /// The open category's name, and its index among the tables if it is wanted.
     category: Option<(String, Option<usize>)>,
     looped: bool,
@@ -63,8 +55,13 @@ struct Parser<'a, F> {
     row: Vec<Vec<u8>>,
 }
 
-impl<F: FnMut(usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
+impl<F: FnMut(usize, usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
     fn add_line(&mut self, mut line: &[u8]) -> Result<()> {
+        if has_prefix(line, b"data_") {
+            self.end_category()?;
+            self.block += 1;
+            return Ok(());
+        }
         while let Some((token, quoted)) = next_token(&mut line) {
             match token {
                 _ if quoted => self.add_value(token)?,
@@ -72,6 +69,9 @@ impl<F: FnMut(usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
                 _ if token.eq_ignore_ascii_case(b"loop_") => {
                     self.end_category()?;
                     self.looped = true;
+                }
+                _ if has_prefix(token, b"save_") || token == b"global_" || token == b"stop_" => {
+                    self.end_category()?;
                 }
                 b"." | b"?" => self.add_value(b"")?,
                 _ => self.add_value(token)?,
@@ -118,7 +118,7 @@ impl<F: FnMut(usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
             value.clone_into(&mut self.row[slot]);
         }
         if self.looped && self.values.is_multiple_of(self.slots.len()) {
-            (self.visit)(table, &self.row)?;
+            (self.visit)(self.block, table, &self.row)?;
         }
         Ok(())
     }
@@ -129,7 +129,7 @@ impl<F: FnMut(usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
                 return Err(Error::new(format!("the last row of {name} is cut short")));
             }
             if !self.looped {
-                (self.visit)(table, &self.row)?;
+                (self.visit)(self.block, table, &self.row)?;
             }
         }
         (self.looped, self.values) = (false, 0);
@@ -137,6 +137,10 @@ impl<F: FnMut(usize, &[Vec<u8>]) -> Result<()>> Parser<'_, F> {
         self.row.clear();
         Ok(())
     }
+}
+
+fn has_prefix(text: &[u8], prefix: &[u8]) -> bool {
+    (text.get(..prefix.len())).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
 }
 
 /// Takes the next token off a line, and tells whether it was quoted.

@@ -15,6 +15,7 @@ const TABLES: [cif::Table; 3] = [
             "group_pdb",
             "label_atom_id",
             "auth_atom_id",
+            "label_alt_id",
             "label_comp_id",
             "auth_comp_id",
             "auth_asym_id",
@@ -34,43 +35,32 @@ const TABLES: [cif::Table; 3] = [
     ("_pdbx_poly_seq_scheme", &["entity_id", "seq_id", "mon_id"]),
 ];
 
-/// Reads the first model. It needs no category but `atom_site`.
+/// Reads the first model. It needs no category but `atom_site`, and passes over data blocks without
+/// it, in which refinement programs keep their restraints.
 pub fn read(lines: &mut Lines) -> Result<Structure> {
     let mut file = File::default();
-    cif::read(lines, &TABLES, |table, row| {
-        if table == ATOM_SITE {
-            file.add_atom(row)
-        } else {
-            file.add_monomer(row)
-        }
+    cif::read(lines, &TABLES, |block, table, row| match table {
+        ATOM_SITE if *file.block.get_or_insert(block) != block => Err(Error::new(
+            "a second data block holds atoms too; keep each structure in a file of its own",
+        )),
+        ATOM_SITE => file.add_atom(row),
+        _ => file.add_monomer(block, row),
     })?;
-    if file.model.is_none() {
-        return Err(
-            Error::new("the CIF file has no _atom_site rows, so it is no structure")
-                .in_file(lines.name()),
-        );
-    }
-    let polymers = file
-        .atoms
-        .strands
-        .into_iter()
-        .zip(&file.entities)
-        .map(|(strand, entity)| {
-            let declared = file.sequences.get(entity).map_or(&[][..], Vec::as_slice);
-            strand
-                .into_polymer(declared)
-                .map_err(|error| error.in_file(lines.name()))
-        });
-    polymers.filter_map(Result::transpose).collect()
+    let no_atoms = || Error::new("the CIF file has no _atom_site rows, so it is no structure");
+    let block = file.block.ok_or_else(no_atoms)?;
+    (file.atoms).into_structure(|chain| file.sequences.get(&(block, chain.entity.clone())))
 }
 
 #[derive(Default)]
 struct File {
     atoms: Atoms,
-    /// Each strand's.
-    entities: Vec<Vec<u8>>,
-    sequences: HashMap<Vec<u8>, Vec<u8>>,
+    /// The data block that has the atoms.
+    block: Option<usize>,
+    /// By data block and entity.
+    sequences: HashMap<(usize, Vec<u8>), Vec<u8>>,
     model: Option<Vec<u8>>,
+    /// Once a residue has had a `label_seq_id`, one that has none is not of a polymer.
+    has_positions: bool,
 }
 
 impl File {
@@ -79,6 +69,7 @@ impl File {
             group,
             name,
             auth_name,
+            alternate,
             residue,
             auth_residue,
             auth_chain,
@@ -98,25 +89,25 @@ impl File {
         if self.model.get_or_insert_with(|| model.clone()) != model {
             return Ok(());
         }
-        let strand = self.atoms.add(&Atom {
+        self.has_positions |= !position.is_empty();
+        self.atoms.add(&Atom {
             hetero: group.eq_ignore_ascii_case(b"HETATM")
-                || (group.is_empty() && position.is_empty() && !entity.is_empty()),
+                || (self.has_positions && position.is_empty()),
             name: either(name, auth_name),
+            alternate,
             residue: either(residue, auth_residue),
             chain: either(auth_chain, chain),
-            number: either(auth_number, position),
+            entity,
+            segment: chain,
+            number: either(auth_number, either(position, b"0")),
             insertion,
             position,
             coordinates: [x, y, z],
-        })?;
-        if strand == Some(self.entities.len()) {
-            self.entities.push(entity.clone());
-        }
-        Ok(())
+        })
     }
 
-    fn add_monomer(&mut self, row: &[Vec<u8>]) -> Result<()> {
-        let sequence = self.sequences.entry(row[0].clone()).or_default();
+    fn add_monomer(&mut self, block: usize, row: &[Vec<u8>]) -> Result<()> {
+        let sequence = self.sequences.entry((block, row[0].clone())).or_default();
         // Further copies of the entity, and a site's further residues, repeat a number.
         if number(&row[1]) == Some(sequence.len() + 1) {
             sequence.push(names::letter_or_x(&row[2]));

@@ -75,8 +75,9 @@ fn geometry_tells_a_break_where_numbering_does_not() {
 #[test]
 fn ter_parts_chains_that_share_a_name_and_later_models_are_ignored() {
     let chain = pdb_atoms(&SITES[2..4]);
+    let twin = pdb_atoms(&SITES.map(|(a, b, c, number, x)| (a, b, c, number, x + 9.0))[2..4]);
     let text = format!(
-        "MODEL 1\n{chain}TER\n{chain}ENDMDL\nMODEL 2\n{}",
+        "MODEL 1\n{chain}TER\n{twin}ENDMDL\nMODEL 2\n{}",
         pdb_atoms(&SITES)
     );
     assert_eq!(summary(pdb::read, &text).unwrap(), ["A WY HH", "A WY HH"]);
