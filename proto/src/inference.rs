@@ -55,6 +55,8 @@ impl Prediction {
             p_e,
             p_c,
             structural_class: prediction.class().map_or("", Assignment::name).into(),
+            ss8: prediction.ss8().unwrap_or_default().into(),
+            p_disorder: prediction.disorder().unwrap_or_default().into(),
         }
     }
 
@@ -66,7 +68,17 @@ impl Prediction {
             self.p_e.len(),
             self.p_c.len(),
         ];
-        if self.id != chain.id() || lengths != [chain.len(); 4] {
+        let optional = [self.ss8.len(), self.p_disorder.len()];
+        if self.id != chain.id()
+            || lengths != [chain.len(); 4]
+            || optional
+                .iter()
+                .any(|length| ![0, chain.len()].contains(length))
+            || !self
+                .ss8
+                .bytes()
+                .all(|letter| State::from_dssp(letter).is_some())
+        {
             return None;
         }
         let states = self.ss.bytes().map(State::from_dssp);
@@ -75,6 +87,12 @@ impl Prediction {
             protein::Prediction::new(states.collect::<Option<_>>()?, probabilities.collect());
         if !self.structural_class.is_empty() {
             prediction.set_class(Assignment::named(&self.structural_class)?);
+        }
+        if !self.ss8.is_empty() {
+            prediction = prediction.with_ss8(self.ss8.clone());
+        }
+        if !self.p_disorder.is_empty() {
+            prediction = prediction.with_disorder(self.p_disorder.clone());
         }
         Some(prediction)
     }

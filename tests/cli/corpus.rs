@@ -86,11 +86,12 @@ fn a_folder_builds_and_each_skip_has_a_reason() {
 fn a_look_alike_fails_the_build_and_spares_the_old_corpus() {
     let sandbox = sandbox();
     sandbox.write("in/x.pssm", "0.5 ".repeat(20));
-    sandbox.write("c.jsonl", "old");
+    let old = br#"{"id":"old","seq":"M"}"#;
+    sandbox.write("c.jsonl", old);
     sandbox
         .run(&["corpus", "build", "in", "-o", "c.jsonl"])
         .fails_with("in/x.pssm: this is a JPred profile");
-    assert_eq!(sandbox.read("c.jsonl"), b"old");
+    assert_eq!(sandbox.read("c.jsonl"), old);
     assert_eq!(
         records(&sandbox.run(&["corpus", "build", "in", "--skip-bad-files", "-o", "-"])).len(),
         1

@@ -61,13 +61,15 @@ fn a_folder_of_many_formats_needs_no_outside_tool() {
     sandbox.write("in/a.txt", UBIQUITIN);
     sandbox.write("in/b.a3m", ">aa_dssp\n--VW\n>q\nMKVW\n>hit\nM-ggVW\n");
     sandbox.write("in/c.gp", "LOCUS   NP_1  3 aa\nORIGIN\n        1 mkv\n//\n");
+    sandbox.write("in/d.pssm", "Last position-specific scoring matrix\n");
     sandbox.write("in/run.sh", "make\n");
     let outcome = predict(&sandbox, "in");
     assert_eq!(lengths(&outcome.json()), "a 76, q 4, NP_1 3");
     outcome
         .logs("in/b.a3m, chain q: read as an alignment of 2")
         .logs("skipped in/run.sh")
-        .logs("predicted 3 chain(s); skipped 1");
+        .logs("skipped in/d.pssm")
+        .logs("predicted 3 chain(s); skipped 2");
 }
 
 #[test]

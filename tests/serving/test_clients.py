@@ -10,7 +10,7 @@ import unittest
 from urllib.request import Request, urlopen
 
 import grpc
-from harness import CORPUS, PSSM, ROOT, SCRATCH, predict, run, serve
+from harness import BINARY, CORPUS, PSSM, ROOT, SCRATCH, predict, run, serve
 from openapi_schema_validator import validate as validate_value
 from openapi_spec_validator import validate as validate_api
 
@@ -72,10 +72,13 @@ class Clients(unittest.TestCase):
         context.set_alpn_protocols(["http/1.1"])
 
         with serve("--tls-cert", cert, "--tls-key", key) as url:
+            remote = run(BINARY, "predict", PSSM, "--server", url, "--ca-cert", cert)
+            self.assertEqual(remote, predict(PSSM, "horiz"))
             api = json.load(urlopen(f"{url}/openapi.json", context=context))
             validate_api(api)
             for path, method, body in [
                 ("/v1/predict", "post", CORPUS.read_bytes()),
+                ("/v1/predict", "post", 2 * CORPUS.read_bytes()),  # Repeated ids bring warnings.
                 ("/v1/model", "get", None),
             ]:
                 answer = json.load(urlopen(Request(url + path, body), context=context))

@@ -104,6 +104,19 @@ class Pages(unittest.TestCase):
         expect(self.alert).to_contain_text('<b id="markup">')
         expect(self.page.locator("#markup")).to_have_count(0)
 
+    def test_warnings_are_shown_until_the_next_prediction(self) -> None:
+        record = gzip.decompress(CORPUS.read_bytes()).decode().splitlines()[0]
+        bad = json.dumps({"id": "<b>gene", "seq": "CGCGAATTCGCG"})
+        warnings = self.page.get_by_role("list", name="Warnings")
+        self.page.goto(self.url)
+        self.submit(f"{record}\n{bad}")
+        expect(warnings).to_contain_text("Skipped line 2, chain <b>gene: this is DNA")
+        expect(warnings).to_be_in_viewport()
+        expect(self.page.get_by_role("status")).to_contain_text("1 chain; skipped 1 record")
+        self.submit(record)
+        expect(self.picture).to_be_visible()
+        expect(warnings).to_be_hidden()
+
     def test_errors_say_what_to_do(self) -> None:
         token = SCRATCH / "token"
         token.write_text("open-sesame")
@@ -115,7 +128,7 @@ class Pages(unittest.TestCase):
             expect(self.alert).to_contain_text("needs an access token")
             self.page.keyboard.type("open-sesame\n")
             expect(self.picture).to_be_visible()
-            self.submit("mkvla\nAGIV")
+            self.submit("        1 mqifvktltg\u00a0ktitle")
             expect(self.alert).to_contain_text("profile")
             expect(self.picture).to_be_hidden()
         self.submit(">bare\nMKV")

@@ -15,7 +15,7 @@ pub struct InputFile {
     pub path: PathBuf,
     pub name: String,
     /// Whether it was named, as against found in a folder.
-    named: bool,
+    pub(crate) named: bool,
 }
 
 impl InputFile {

@@ -82,7 +82,13 @@ impl Gatherer<'_> {
         let done = AtomicUsize::new(0);
         // One structure can take as long as thousands of others, so none may be bundled with it.
         let outcomes = files.par_iter().with_max_len(1).map(|file| {
-            let outcome = self.file(file);
+            // Among a folder's files to predict, a bad one must not cost the others.
+            let outcome = self.file(file).map(|outcome| match outcome {
+                Outcome::Bad(error) if !file.named && self.need != Need::Corpus => {
+                    Outcome::Foreign(error)
+                }
+                outcome => outcome,
+            });
             progress(
                 "files",
                 done.fetch_add(1, Ordering::Relaxed) + 1,

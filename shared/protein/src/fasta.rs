@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
             });
             let body = &line[..start.unwrap_or(line.len())];
             match (text, &mut self.open) {
-                ([b'#' | b';' | b'>', ..], _) => {}
+                ([b'#' | b';' | b'>', ..] | b"ORIGIN", _) => {}
                 // PIR's notes, such as "C;Species: Homo sapiens".
                 ([_, b';', ..], _) if self.is_pir => {}
                 (_, Some(record))

@@ -8,10 +8,7 @@ pub(crate) mod words;
 use crate::fasta::record::Record;
 use crate::text::excerpt;
 use crate::{Chain, Error, Result};
-
-/// A number touches the residues that it counts only in a block at least this long. Elsewhere, as
-/// in `1UBI`, it is part of a name.
-pub(crate) const BLOCK: usize = 10;
+use words::BLOCK;
 
 /// A record's chains with their ids, or for each the reason that it is none. What was changed on
 /// the way is added to `changes`.
@@ -60,6 +57,13 @@ fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
     if three_letter::is_mixed(&record.text) {
         return fault(&record.text, "mixes three-letter code with other text");
     }
+    if words::has_stray_breaks(record) {
+        changes.push("read as one sequence, though blanks or line breaks part it unevenly".into());
+    }
+    // Nearly every record is so, and needs no further look.
+    if (record.text.iter()).all(|byte| byte.is_ascii_uppercase() && !b"JOU".contains(byte)) {
+        return Ok(record.text.clone());
+    }
     if let Some(line) = words::find(record) {
         return fault(line, "is words, not residues");
     }
@@ -82,9 +86,6 @@ fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
         .find(|c| !is_known(c))
     {
         return Err(Error::new(format!("{odd:?} is not a residue")));
-    }
-    if words::has_stray_blanks(record) {
-        changes.push("read as one sequence, though blanks part it unevenly".into());
     }
     Ok(letters)
 }

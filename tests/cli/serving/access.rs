@@ -105,7 +105,7 @@ fn a_servers_own_certificate_is_trusted_while_in_date_and_for_any_hosts_that_it_
     ] {
         make("cert", hosts, until);
         let server = Server::start(&sandbox, "--tls-cert cert --tls-key key");
-        let command = format!("predict query.pssm --server {} --ca-cert", server.url);
+        let command = format!("predict query.pssm --server {} --ca-cert", server.address());
         let client = |given| sandbox.run(&words(&format!("{command} {given}")));
         client("other").fails_with("openssl req -x509");
         match refusal {

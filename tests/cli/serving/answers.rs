@@ -155,3 +155,28 @@ fn a_sequence_only_model_answers_fasta_as_the_command_line_does() {
         expected.succeeds().stdout
     );
 }
+
+#[test]
+fn eight_states_and_disorder_reach_every_client() {
+    let sandbox = sandbox();
+    let resolve = |chain: protein::Chain| {
+        let resolved = (0..chain.len()).map(|residue| residue >= 10).collect();
+        chain.with_resolved(resolved).unwrap()
+    };
+    let chains = Vec::from_iter(examples("train").into_iter().take(20).map(resolve));
+    sandbox.write("c.jsonl", crate::models::corpus(&chains));
+    let recipe = "targets = ['ss8', 'disorder']\nsamples = 500\nbins = []\nmembers = 1";
+    sandbox.write("r.toml", recipe);
+    sandbox
+        .run(&words("train c.jsonl --recipe r.toml -o model"))
+        .succeeds();
+
+    let server = Server::start(&sandbox, "");
+    let answer = server.post("", sandbox.read("query.pssm")).json();
+    let chain = &answer["chains"][0];
+    assert!(chain["ss8"].is_string() && chain["p_disorder"].is_array());
+    for source in ["-m model".into(), format!("--server {}", server.url)] {
+        let command = format!("predict query.pssm -f json {source}");
+        assert_eq!(sandbox.run(&words(&command)).json(), answer);
+    }
+}

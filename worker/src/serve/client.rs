@@ -19,7 +19,7 @@ use tonic::{
     transport::{Channel, ClientTlsConfig, Endpoint},
 };
 
-use super::{token::Token, trust};
+use super::{guard::is_loopback, token::Token, trust};
 
 /// How long a busy or restarting server is asked again.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -38,7 +38,13 @@ pub struct Client {
 impl Client {
     /// An `https` server is checked against `authority`, a PEM file, or else the system's roots.
     pub fn connect(url: &str, token: Option<Token>, authority: Option<&Path>) -> Result<Self> {
-        let scheme = if url.contains("://") { "" } else { "http://" };
+        // A token leaves this machine in the clear only if the URL asks for that.
+        let is_secret = authority.is_some() || (token.is_some() && !is_loopback(url));
+        let scheme = match url.contains("://") {
+            true => "",
+            false if is_secret => "https://",
+            false => "http://",
+        };
         let url = format!("{scheme}{url}");
         let mut endpoint = (Endpoint::from_shared(url.clone()))
             .with_context(|| format!("{url} is not a URL"))?

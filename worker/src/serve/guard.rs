@@ -77,12 +77,16 @@ fn is_local(request: &Request) -> bool {
     let authority = authority.unwrap_or(text(request, header::HOST));
     let origin = text(request, header::ORIGIN);
     let same_origin = origin.is_empty() || origin.split("://").nth(1) == Some(authority);
-    let loopback = authority.parse::<Authority>().is_ok_and(|authority| {
+    same_origin && is_loopback(authority)
+}
+
+/// Takes a host, with or without its port.
+pub fn is_loopback(authority: &str) -> bool {
+    authority.parse::<Authority>().is_ok_and(|authority| {
         let host = authority.host().trim_matches(['[', ']']);
         let ip = host.parse::<IpAddr>().map(|ip| ip.to_canonical());
         host.eq_ignore_ascii_case("localhost") || ip.is_ok_and(|ip| ip.is_loopback())
-    });
-    same_origin && loopback
+    })
 }
 
 fn text(request: &Request, name: HeaderName) -> &str {

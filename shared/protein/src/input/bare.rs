@@ -2,8 +2,7 @@
 
 use crate::Result;
 use crate::fasta::Record;
-use crate::residues::BLOCK;
-use crate::residues::words::{LONGEST_WORD, is_in_blocks, is_text, is_word, runs};
+use crate::residues::words::{BLOCK, LONGEST_WORD, is_in_blocks, is_text, is_word, runs};
 use crate::text::{Lines, excerpt, number, plain, words};
 
 const AMBIGUOUS: &str = "cannot tell where a sequence or its name begins and ends; put a line \
@@ -38,7 +37,9 @@ pub(super) fn read(source: &mut Lines, id: &str) -> Result<Vec<Record>> {
     let mut before = None::<&Line>;
     for (index, line) in lines.iter().enumerate() {
         let next = lines.get(index + 1).filter(|next| !next.after_blank);
-        let is_title = line.is_title(next, before.is_none() || line.after_blank);
+        let is_numbered = line.position.is_some()
+            && before.is_some_and(|b| b.position.is_some() && line.continues(b));
+        let is_title = !is_numbered && line.is_title(next, before.is_none() || line.after_blank);
         let begins = before.map_or(index == 0, |before| is_title || !line.continues(before));
         if begins {
             records.push(Record::new(b"", line.number));
@@ -75,11 +76,12 @@ fn judge(record: &mut Record) {
         matches!(lengths[..], [first, second, ..] if first < BLOCK && first < second)
     };
     let widths = Vec::from_iter(record.lines().map(<[u8]>::len));
+    let is_numbered = record.text.iter().any(u8::is_ascii_digit);
     if widths.is_empty() {
         record.fault = Some("these are words, with no sequence below them".into());
     } else if !record.is_laid_out() || record.lines().any(has_name) {
         record.fault = Some(AMBIGUOUS.into());
-    } else if widths.len() > 1 && widths.iter().all(|width| *width == widths[0]) {
+    } else if !is_numbered && widths.len() > 1 && widths.iter().all(|width| *width == widths[0]) {
         let guess = format!("{} lines of one length read as one sequence", widths.len());
         record.guess.get_or_insert(guess);
     }

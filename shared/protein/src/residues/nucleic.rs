@@ -23,7 +23,11 @@ pub fn check(letters: &[u8], description: &str) -> Result<()> {
         _ => false,
     };
     // IUPAC's codes for uncertain bases leave only these letters to proteins.
-    let least_percent = if count(b"EFILPQ") == 0 { 85 } else { 95 };
+    let least_percent = match (length, count(b"EFILPQ")) {
+        (..20, _) => 100,
+        (_, 0) => 85,
+        _ => 95,
+    };
     let is_marked = MARKS.iter().any(|mark| description.contains(mark));
     let is_rna = bases == length && length >= 4 && letters.contains(&b'U');
     if (is_varied && 100 * bases >= least_percent * length)

@@ -21,7 +21,10 @@ pub(super) fn read(text: &[u8]) -> Option<Vec<u8>> {
 /// Whether most of the text is three-letter code, as in `H-Met-Aib-Gln-Ile-OH`.
 pub(super) fn is_mixed(text: &[u8]) -> bool {
     let is_code =
-        |three: &&[u8]| three[1].is_ascii_lowercase() && CODES.chunks(3).any(|code| code == *three);
+        |three: &&[u8]| three[0].is_ascii_uppercase() && CODES.chunks(3).any(|code| code == *three);
+    if !text.iter().any(u8::is_ascii_lowercase) {
+        return false;
+    }
     let codes = text.windows(3).filter(is_code).count();
     codes >= 2
         && 6 * codes

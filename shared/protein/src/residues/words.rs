@@ -4,26 +4,35 @@ use super::three_letter;
 use crate::fasta::record::Record;
 use crate::text::words;
 
+/// A number touches the residues that it counts only in a block at least this long. Elsewhere, as
+/// in `1UBI`, it is part of a name.
+pub(crate) const BLOCK: usize = 10;
 /// A run of this many letters is no word.
 pub(crate) const LONGEST_WORD: usize = 20;
 
 /// The record's first line of words, if it has one.
 pub(super) fn find(record: &Record) -> Option<&[u8]> {
     let mut lines = record.lines().filter(|line| runs(line).next().is_some());
-    let first = lines.clone().next().filter(|line| is_word(line));
+    let is_name = |line: &[u8]| {
+        let is_alone = lines.clone().nth(1).is_none();
+        is_word(line) || (!is_alone && line.len() < BLOCK && is_word(&line.to_ascii_lowercase()))
+    };
+    let first = lines.clone().next().filter(|line| is_name(line));
     // The last line of a sequence in blocks may be too short to show it.
     let in_blocks = is_in_blocks(&record.lines().collect::<Vec<_>>().join(&b' '));
     first.or_else(|| lines.find(|line| is_rich_in_o(line) || (!in_blocks && is_phrase(line))))
 }
 
-/// Whether blanks or empty lines part the residues in a way that no program lays them out.
-pub(super) fn has_stray_blanks(record: &Record) -> bool {
-    let is_uneven = |line: &[u8]| runs(line).nth(1).is_some() && !is_even(line);
-    let lines = record.lines().map(<[u8]>::trim_ascii);
-    let paragraphs = Vec::from_iter(lines.clone());
-    let paragraphs = paragraphs.split(|line| line.is_empty());
-    let is_parted = paragraphs.filter(|lines| !lines.is_empty()).count() > 1;
-    lines.clone().any(is_uneven) || (is_parted && !record.is_laid_out())
+/// Whether the residues are parted as no program lays them out: by uneven blanks, by an empty
+/// line, or below a first line that is short enough to be a name.
+pub(super) fn has_stray_breaks(record: &Record) -> bool {
+    let lines = Vec::from_iter(record.lines().map(<[u8]>::trim_ascii));
+    let is_uneven = |line: &&[u8]| line.contains(&b' ') && !is_even(line);
+    let paragraphs = lines
+        .split(|line| line.is_empty())
+        .filter(|lines| !lines.is_empty());
+    let is_headed = matches!(lines[..], [first, second, ..] if (1..LONGEST_WORD.min(second.len())).contains(&first.len()));
+    lines.iter().any(is_uneven) || ((is_headed || paragraphs.count() > 1) && !record.is_laid_out())
 }
 
 /// One word that is capitalised, or in lower case with a letter that proteins lack.

@@ -17,6 +17,13 @@ const CLASSES = {
   "alpha+beta": "helices and strands, mostly in separate regions",
   none: "neither helix nor strand is predicted",
 };
+const TRACKS = {
+  AA: "the residue",
+  Pred: "H helix, E strand, C coil",
+  SS8: "H alpha helix, G 3-10 helix, I pi helix, E strand, B bridge, T turn, S bend, C loop",
+  Conf: "confidence from 0 to 9",
+  Dis: "the probability of disorder, in tenths",
+};
 // A larger file is sent without being shown, because it would make the box sluggish.
 const LARGEST_SHOWN = 1 << 20;
 
@@ -138,13 +145,16 @@ function showChain() {
   const picture = new DOMParser().parseFromString(answer.pictures[index], "image/svg+xml");
   $("picture").replaceChildren(picture.documentElement);
 
-  const { seq, ss, confidence, class: name } = answer.chains[index];
+  const { seq, ss, ss8, confidence, p_disorder, class: name } = answer.chains[index];
   $("class").hidden = !name;
   $("class").textContent = `Structural class ${name}: ${CLASSES[name]}.`;
+  const disorder = p_disorder?.map((p) => Math.min(9, Math.floor(10 * p)));
+  const tracks = Object.entries({ AA: seq, Pred: ss, SS8: ss8, Conf: confidence, Dis: disorder }).filter(([, track]) => track);
+  $("key").textContent = tracks.map(([label]) => `${label}: ${TRACKS[label]}.`).join(" ");
   const [width, rows] = [columns(), []];
   for (let start = 0; start < seq.length; start += width) {
-    const tracks = [seq, ss, confidence].map((track) => [...track.slice(start, start + width)].join(""));
-    rows.push(tracks.map((text, line) => `${String(line ? "" : start + 1).padStart(5)} ${text}`).join("\n"));
+    const lines = tracks.map(([label, track]) => `${label.padStart(4)} ${[...track.slice(start, start + width)].join("")}`);
+    rows.push([`     ${start + 1}`, ...lines].join("\n"));
   }
   $("plain").textContent = rows.join("\n\n");
 }

@@ -83,7 +83,12 @@ fn layout_changes_nothing_with_or_without_a_header() {
             "",
         );
     }
-    reads(&format!("ORIGIN\n{}//\n", genbank(UBQ)), "f=U", "");
+    for header in ["", ">f\n"] {
+        reads(&format!("{header}ORIGIN\n{}//\n", genbank(UBQ)), "f=U", "");
+    }
+    let selenoprotein = format!("{}GCUG", &UBQ[..60]);
+    let two = genbank(&selenoprotein) + &genbank(UBQ);
+    reads(&two, &format!("f_1={selenoprotein} f_2=U"), "2 of 2");
     reads(
         &format!(">a\n{UBQ}>b\n{UBQ}\n\u{feff}>c\nW"),
         "a=U b=U c=W",
@@ -177,6 +182,7 @@ fn what_is_changed_is_said() {
         ("MET-GLN-ILE", "a=MQI", "three-letter"),
         ("MKVLAAGWYDRN WY DE", "a=MKVLAAGWYDRNWYDE", "unevenly"),
         ("MKVW\n\nDE", "a=MKVWDE", "unevenly"),
+        ("WT\nMKVLAAGWYDRN", "a=WTMKVLAAGWYDRN", "unevenly"),
         ("MK\n>\nWY", "a=MK line3=WY", "has no id"),
         ("GATTACA", "a=GATTACA", "could be DNA"),
     ] {
@@ -194,6 +200,7 @@ fn a_record_that_is_no_protein_is_named_and_costs_no_other() {
         ("THIS IS A TEST", "words"),
         ("hello", "words"),
         (&format!("Trypsin\n{UBQ}"), "words"),
+        (&format!("INSULIN\n{UBQ}"), "words"),
         ("H-Met-Gln-Ile-OH", "three-letter"),
         ("MQ1FVKTLTGKT", "digit"),
         ("MQ?F", "'?' is not"),
@@ -224,6 +231,7 @@ fn peptides_of_few_letters_are_protein() {
         "GSSGSSGLEHHHHHHHHHHHH",
         "CCHHHHHHCEEC",
         "SERVAL",
+        "TAGCAGMGGG",
         "MKVBZUOJX",
         "TCTGGADCTSCTGACTGCGNCPNA",
     ] {
