@@ -4,11 +4,9 @@
 
 use std::{env, fs, panic};
 
+use base::Random;
 use protein::input::{self, Format, Need};
 use protein::text::Lines;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
 
 use crate::gather::Gatherer;
 use crate::{Queries, Report, Selection, build};
@@ -54,24 +52,24 @@ const TOKENS: [&[u8]; 16] = [
     b"\xc3\xa9",
 ];
 
-fn damage(bytes: &mut Vec<u8>, random: &mut ChaCha8Rng) {
-    let start = random.random_range(0..=bytes.len());
-    let span = 1 << random.random_range(0..9);
-    let end = bytes.len().min(start + random.random_range(0..=span));
-    match random.random_range(0..6) {
+fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
+    let start = random.below(bytes.len() + 1);
+    let span = 1 << random.below(9);
+    let end = bytes.len().min(start + random.below(span + 1));
+    match random.below(6) {
         0 => bytes.truncate(start),
         1 => drop(bytes.drain(start..end)),
         2 => drop(bytes.splice(start..start, bytes[start..end].to_vec())),
-        3 => drop(bytes.splice(start..end, TOKENS.choose(random).unwrap().to_vec())),
+        3 => drop(bytes.splice(start..end, TOKENS[random.below(TOKENS.len())].to_vec())),
         // These two keep fixed columns in place.
         4 => bytes[start..end]
             .iter_mut()
-            .zip(*TOKENS.choose(random).unwrap())
+            .zip(TOKENS[random.below(TOKENS.len())])
             .for_each(|(old, new)| *old = *new),
         _ => bytes[start..end]
             .iter_mut()
             .take(1)
-            .for_each(|byte| *byte = random.random()),
+            .for_each(|byte| *byte = random.below(256) as u8),
     }
 }
 
@@ -113,9 +111,9 @@ fn damaged_files_cause_no_panic() {
     }
     let mut accepted = 0;
     for round in 0..rounds {
-        let mut random = ChaCha8Rng::seed_from_u64(round);
-        let mut bytes = seeds.choose(&mut random).unwrap().clone();
-        (0..random.random_range(1..5)).for_each(|_| damage(&mut bytes, &mut random));
+        let mut random = Random::new(round, b"fuzz");
+        let mut bytes = seeds[random.below(seeds.len())].clone();
+        (0..random.below(4) + 1).for_each(|_| damage(&mut bytes, &mut random));
         accepted += u64::from(
             panic::catch_unwind(|| read(&bytes)).unwrap_or_else(|_| panic!("in round {round}")),
         );

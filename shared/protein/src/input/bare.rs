@@ -8,6 +8,8 @@ use crate::text::{Lines, excerpt, number, plain, words};
 const AMBIGUOUS: &str = "cannot tell where a sequence or its name begins and ends; put a line \
                          such as \">name\" above each sequence";
 
+const MIN_PEPTIDE: usize = 5;
+
 struct Line {
     text: Vec<u8>,
     number: u64,
@@ -17,8 +19,28 @@ struct Line {
     after_blank: bool,
 }
 
+/// Whether a file that begins with these lines, and announces no format, holds sequences. A word
+/// alone on a line, or a table of letters, is no sign of that.
+pub(super) fn begins<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
+    let lines = lines.filter(|line| !is_comment(line) && runs(line).next().is_some());
+    let (count, sequences) = (
+        lines.clone().count(),
+        lines.filter(|line| is_sequence(line)),
+    );
+    let is_mostly = 2 * sequences.clone().count() >= count;
+    sequences.into_iter().any(|line| {
+        let lengths = runs(line).map(<[u8]>::len);
+        let (longest, all) = (lengths.clone().max().unwrap_or(0), lengths.sum::<usize>());
+        all >= LONGEST_WORD || (is_mostly && (longest >= MIN_PEPTIDE || count == 1))
+    })
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    line.starts_with(b"#") || line.starts_with(b";")
+}
+
 /// Whether a line is nothing but residues and their numbers.
-pub(super) fn is_sequence(line: &[u8]) -> bool {
+fn is_sequence(line: &[u8]) -> bool {
     is_residues(line) && !is_word(line)
 }
 
@@ -94,7 +116,7 @@ fn lines(source: &mut Lines) -> Result<Vec<Line>> {
         let text = plain(source.line()).trim_ascii().to_vec();
         let position = words(&text).find_map(number::<usize>);
         let residues = runs(&text).map(<[u8]>::len).sum();
-        if text.starts_with(b"#") || text.starts_with(b";") {
+        if is_comment(&text) {
             continue;
         } else if !text.iter().any(u8::is_ascii_alphabetic) {
             (ruler, after_blank) = (position, after_blank || position.is_none());

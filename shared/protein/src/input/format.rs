@@ -64,7 +64,7 @@ impl Format {
             None if head.contains(&0) => {
                 "this is a binary file, in no format that psrsm reads".into()
             }
-            None if lines.clone().any(bare::is_sequence) => return Ok(Self::Bare),
+            None if bare::begins(lines.clone()) => return Ok(Self::Bare),
             None => format!(
                 "not a format that psrsm reads; it begins \"{}\"",
                 excerpt(first)

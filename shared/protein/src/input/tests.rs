@@ -148,6 +148,7 @@ fn what_only_looks_like_protein_fasta_is_refused() {
         ("#2,2\t1,1\n>101\t102\nMKVW", "complex"),
         ("@read\nACGT\n+\n>III", "FASTQ"),
         ("hello world", "not a format"),
+        ("1\tA\tP\tE\n2\tA\tN\tE", "not a format"),
         ("1UBIA\n2ABCB", "not a format"),
         ("id,seq\na,MKVLAAGWYDRNMKVLAAGWYDRN", "not a format"),
     ] {

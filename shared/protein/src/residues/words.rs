@@ -27,7 +27,9 @@ pub(super) fn find(record: &Record) -> Option<&[u8]> {
 /// line, or below a first line that is short enough to be a name.
 pub(super) fn has_stray_breaks(record: &Record) -> bool {
     let lines = Vec::from_iter(record.lines().map(<[u8]>::trim_ascii));
-    let is_uneven = |line: &&[u8]| line.contains(&b' ') && !is_even(line);
+    let is_uneven = |line: &&[u8]| {
+        line.iter().any(u8::is_ascii_whitespace) && runs(line).nth(1).is_some() && !is_even(line)
+    };
     let paragraphs = lines
         .split(|line| line.is_empty())
         .filter(|lines| !lines.is_empty());
