@@ -1,5 +1,6 @@
 """Runs and times the psrsm binary, and cuts corpora to size."""
 
+import functools
 import gzip
 import json
 import os
@@ -7,11 +8,12 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 Chain = dict[str, Any]
+BEFORE_COLUMNS = ["Before", "Speed-up"]
 ISA_FLAGS = {"avx512_vnni": "avx512", "avx2": "avx2", "asimddp": "neon"}
 
 
@@ -35,21 +37,21 @@ def first_cores(cores: int) -> list[int]:
     return allowed[:cores]
 
 
-def start(*args: object, cores: int = 0, isa: str = "") -> subprocess.Popen[str]:
+def start(*args: object, cores: int = 0, isa: str = "", binary: str = "") -> subprocess.Popen[str]:
     pinned = ["taskset", "-c", ",".join(map(str, first_cores(cores)))] if cores else []
     return subprocess.Popen(
-        [*pinned, os.environ["PSRSM"], "--quiet", *map(str, args)],
+        [*pinned, binary or os.environ["PSRSM"], "--quiet", *map(str, args)],
         env={**os.environ, "PSRSM_ISA": isa} if isa else None,
         stdout=subprocess.PIPE,
         text=True,
     )
 
 
-def psrsm(*args: object, cores: int = 0, isa: str = "") -> str:
-    process = start(*args, cores=cores, isa=isa)
+def psrsm(*args: object, cores: int = 0, isa: str = "", binary: str = "") -> str:
+    process = start(*args, cores=cores, isa=isa, binary=binary)
     output, _ = process.communicate()
     if process.returncode != 0:
-        raise SystemExit(f"psrsm {args[0]} failed")
+        raise SystemExit(f"{binary or 'psrsm'} {args[0]} failed")
     return output
 
 
@@ -59,15 +61,35 @@ def psrsm_json(*args: object) -> Any:
 
 def seconds(*args: object, cores: int = 0, isa: str = "", repeats: int = 3) -> float:
     """The median wall time of a whole command."""
-    times = []
+    return seconds_in_turns({os.environ["PSRSM"]: args}, cores, isa, repeats)[0]
+
+
+def seconds_in_turns(
+    commands: Mapping[str, Sequence[object]], cores: int = 0, isa: str = "", repeats: int = 3
+) -> list[float]:
+    """The same for each binary's command. They take turns, so that noise falls on all alike."""
+    times: dict[str, list[float]] = {binary: [] for binary in commands}
     for _ in range(repeats):
-        if args[0] == "train":
-            # A run directory would hand back its finished members.
-            shutil.rmtree(f"{args[args.index('-o') + 1]}.run", ignore_errors=True)
-        began = time.perf_counter()
-        psrsm(*args, cores=cores, isa=isa)
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
+        for binary, args in commands.items():
+            if args[0] == "train":
+                # A run directory would hand back its finished members.
+                shutil.rmtree(f"{args[args.index('-o') + 1]}.run", ignore_errors=True)
+            began = time.perf_counter()
+            psrsm(*args, cores=cores, isa=isa, binary=binary)
+            times[binary].append(time.perf_counter() - began)
+    return [statistics.median(taken) for taken in times.values()]
+
+
+def binaries(before: str | None) -> list[str]:
+    """The binary to measure, then any earlier one to compare it with."""
+    if before == os.environ["PSRSM"]:
+        raise SystemExit("--before names the binary that is measured")
+    return [os.environ["PSRSM"], *([before] if before else [])]
+
+
+def against_before(times: list[float]) -> list[str]:
+    """The cells under BEFORE_COLUMNS, if an earlier binary was timed."""
+    return [cell for old in times[1:] for cell in (f"{old:.3f} s", f"{old / times[0]:.2f}x")]
 
 
 def read_chains(path: Path) -> Iterator[Chain]:
@@ -104,7 +126,13 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+@functools.cache
+def print_processor_once() -> None:
+    print(f"Processor: {processor()}")
+
+
 def header(*cells: str) -> None:
+    print_processor_once()
     print()
     row(*cells)
     print("|---" * len(cells) + "|")

@@ -37,11 +37,17 @@ def outside_share(folder: Path, corpus: Path) -> float:
         ["perf", "report", "-q", "--stdio", "--sort", "symbol", "-i", samples], text=True
     )
     # Each routine of the kernel is a function of its own under one name; the fused loop is the
-    # hottest. All other samples count as outside: coordinator, worker and operating system.
-    share, _, symbol = report.strip().splitlines()[0].split(maxsplit=2)
-    if "::run" not in symbol:
-        raise SystemExit(f"the hottest function is {symbol}")
-    return 100 - float(share.rstrip("%"))
+    # hottest, and AVX2 has its distances apart. All other samples count as outside: coordinator,
+    # worker and operating system.
+    inside = 0.0
+    for line in report.strip().splitlines():
+        share, _, symbol = line.split(maxsplit=2)
+        inside += float(share.rstrip("%"))
+        if "::run" in symbol:
+            return 100 - inside
+        if "short_sums::fill" not in symbol:
+            break
+    raise SystemExit(f"{symbol} is hotter than the fused loop")
 
 
 def main() -> None:

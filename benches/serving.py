@@ -19,6 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import print_processor_once
+
 
 @dataclass
 class Chain:
@@ -116,6 +118,7 @@ def main() -> None:
     parser.add_argument("--overload-seconds", type=int, default=20)
     args = parser.parse_args()
 
+    print_processor_once()
     chains, rate = batch(args.psrsm, args.model, args.corpus)
     command = [args.psrsm, "serve", "-m", args.model, "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
