@@ -237,11 +237,23 @@ fn only_a_full_sequence_tells_which_residues_are_missing() {
     sandbox.write("in/b.pdb", shown);
     let rcsb = ">1ABC:A:sequence\nMKVL\n>1ABC:A:secstr\n HH \n>1ABC:A:disorder\nX---\n";
     sandbox.write("in/ss_dis.txt", rcsb);
+    let title = "TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION FOR UBIQUITIN";
+    sandbox.write("in/x.pdb", format!("{title}\n{whole}"));
+    let sequence =
+        "_entity_poly_seq.entity_id 1 _entity_poly_seq.num 1 _entity_poly_seq.mon_id MET\n";
+    let cif = cif(&[atoms.only(1, 1).rows("A", "1", true), sequence.into()]);
+    sandbox.write("in/y.cif", format!("{cif}_ma_model_list.ordinal_id 1\n"));
+    sandbox.write("in/z.cif", cif);
     let chains = records(&with_mock(&sandbox, &words("corpus build in -o -")));
     let expected = format!("00{}000{}00", "1".repeat(48), "1".repeat(21));
     assert_eq!(chains[0]["resolved"], expected);
     assert!(chains[0]["ss"].as_str().unwrap().starts_with("???H"));
-    assert_eq!(chains[1].get("resolved"), None);
+    assert!(
+        [1, 3, 4]
+            .iter()
+            .all(|&n| chains[n].get("resolved").is_none())
+    );
+    assert_eq!(chains[5]["resolved"], "1");
     assert_eq!(chains[2]["resolved"], "0111");
 }
 

@@ -33,8 +33,18 @@ impl Selection {
             name: lines.name().to_owned(),
             ..Self::default()
         };
+        let mut columns = None;
         while lines.advance_to_text()? {
-            for id in ids(&String::from_utf8_lossy(lines.line())) {
+            let line = String::from_utf8_lossy(lines.line());
+            if let Some(header) = Columns::of_header(&line).filter(|_| selection.ids.is_empty()) {
+                columns = Some(header);
+                continue;
+            }
+            let in_columns = columns.as_ref().and_then(|columns| columns.id(&line));
+            for id in in_columns
+                .as_deref()
+                .map_or_else(|| ids(&line), |id| vec![id])
+            {
                 let key = key(id);
                 selection.entries.extend(entry_of(&key));
                 selection.by_key.entry(key).or_insert_with(|| {
@@ -79,6 +89,35 @@ impl Selection {
             .map(|(_, (id, line))| reason.clone().at_line(*line).in_chain(id))
             .collect()
     }
+}
+
+/// Where a table has its ids, if that is not simply its first column.
+struct Columns {
+    id: usize,
+    chain: Option<usize>,
+}
+
+impl Columns {
+    fn of_header(line: &str) -> Option<Self> {
+        let is_chain = |name: &str| ["chain", "chainid", "authasymid"].contains(&name);
+        let is_id = |name: &str| ["id", "pdb", "pdbid", "entryid", "pdbchain"].contains(&name);
+        let names = cells(line).map(|name| name.to_lowercase().replace([' ', '_'], ""));
+        let names = Vec::from_iter(names);
+        let id = names.iter().position(|name| is_id(name))?;
+        let chain = names.iter().position(|name| is_chain(name));
+        (id > 0 || chain.is_some()).then_some(Self { id, chain })
+    }
+
+    fn id(&self, line: &str) -> Option<String> {
+        let cell = |column| cells(line).nth(column).filter(|cell| !cell.is_empty());
+        let id = cell(self.id).filter(|_| !line.starts_with('#'))?;
+        let chain = self.chain.and_then(cell).filter(|_| is_pdb_code(id));
+        Some(chain.map_or_else(|| id.into(), |chain| format!("{id}_{chain}")))
+    }
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    (line.split(['\t', ',', ';'])).map(|cell| cell.trim().trim_matches('"'))
 }
 
 /// The PDB entry of a key.
@@ -128,6 +167,21 @@ mod tests {
             assert_eq!(ids(line).join(","), line);
         }
         assert_eq!(ids("1E65A 1330 1200.5"), ["1E65A"]);
+    }
+
+    #[test]
+    fn a_header_names_the_columns_of_entry_and_chain() {
+        for text in [
+            "length,id\n1330,1ubiB\n",
+            "PDB ID\tTitle\tChain\n1UBI\tA b\tB\n",
+        ] {
+            let selection = Selection::parse(Lines::new("list", text.as_bytes()).unwrap()).unwrap();
+            assert_eq!(selection.ids.len(), 1);
+            assert!(
+                selection.has("1UBI_B") && !selection.has("1UBI_A"),
+                "{text}"
+            );
+        }
     }
 
     #[test]

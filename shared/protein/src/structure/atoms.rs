@@ -34,6 +34,8 @@ pub(super) struct Atoms {
     /// How many END and TER records have been read.
     pub ends: usize,
     pub terminators: usize,
+    /// A predicted structure has every residue, and so cannot tell which would be missing.
+    pub is_predicted: bool,
     chains: HashMap<ChainKey, Residues>,
     residues: usize,
 }
@@ -122,7 +124,8 @@ impl Atoms {
             return Err(Error::new(TOO_MANY_RESIDUES));
         }
         Molecule::name_after_segments(&mut molecules);
-        molecules.into_iter().map(sequence::polymer).collect()
+        let polymer = |molecule| sequence::polymer(molecule, self.is_predicted);
+        molecules.into_iter().map(polymer).collect()
     }
 }
 

@@ -8,7 +8,8 @@ use crate::text::{Lines, number};
 use crate::{Error, MAX_RESIDUES, Result};
 
 const ATOM_SITE: usize = 0;
-const TABLES: [cif::Table; 3] = [
+const MODEL_LIST: usize = 3;
+const TABLES: [cif::Table; 4] = [
     (
         "_atom_site",
         &[
@@ -33,6 +34,8 @@ const TABLES: [cif::Table; 3] = [
     // Either gives an entity's full sequence.
     ("_entity_poly_seq", &["entity_id", "num", "mon_id"]),
     ("_pdbx_poly_seq_scheme", &["entity_id", "seq_id", "mon_id"]),
+    // Only ModelCIF, the format of predicted structures, has it.
+    ("_ma_model_list", &[]),
 ];
 
 /// Reads the first model. It needs no category but `atom_site`, and passes over data blocks without
@@ -44,6 +47,10 @@ pub fn read(lines: &mut Lines) -> Result<Structure> {
             "a second data block holds atoms too; keep each structure in a file of its own",
         )),
         ATOM_SITE => file.add_atom(row),
+        MODEL_LIST => {
+            file.atoms.is_predicted = true;
+            Ok(())
+        }
         _ => file.add_monomer(block, row),
     })?;
     let no_atoms = || Error::new("the CIF file has no _atom_site rows, so it is no structure");

@@ -42,13 +42,25 @@ struct File {
 
 impl File {
     fn add(&mut self, line: &[u8]) -> Result<()> {
-        if line.starts_with(b"SEQRES") && !self.has_all_sequences {
+        let is_atom = line.starts_with(b"HETATM")
+            || matches!(line, [b'A', b'T', b'O', b'M', next, ..] if !next.is_ascii_alphabetic());
+        let is_sequence = line.starts_with(b"SEQRES");
+        if (is_atom || is_sequence) && !field(line, 0..54).is_ascii() {
+            return Err(Error::new(
+                "a character outside ASCII, such as a no-break space, shifts this record's columns",
+            ));
+        }
+        if is_sequence && !self.has_all_sequences {
             let key = (field(line, 10..12).to_vec(), self.atoms.ends);
             let sequence = self.sequences.entry(key).or_default();
             sequence.extend(words(field(line, 19..70)).map(names::letter_or_x));
             if sequence.len() > MAX_RESIDUES {
                 return Err(Error::too_many_residues());
             }
+        } else if line.starts_with(b"EXPDTA    THEORETICAL")
+            || line.starts_with(b"TITLE     ALPHAFOLD MONOMER")
+        {
+            self.atoms.is_predicted = true;
         } else if line.starts_with(b"TER") {
             self.atoms.terminators += 1;
             self.terminated.insert(self.latest_chain.clone());
@@ -56,7 +68,7 @@ impl File {
             self.atoms.ends += 1;
             self.has_all_sequences = false;
             self.terminated.clear();
-        } else if line.starts_with(b"ATOM ") || line.starts_with(b"HETATM") {
+        } else if is_atom {
             self.add_atom(line)?;
         }
         Ok(())

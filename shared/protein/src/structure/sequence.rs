@@ -10,7 +10,7 @@ const CONTRADICTION: &str =
     "the atoms contradict the file's full sequence, so theirs is used, with X at any chain break";
 const COPIES: &str = "the file holds its atoms more than once, and only the first copy is used";
 
-pub(super) fn polymer(molecule: Molecule) -> Result<(Polymer, Vec<Backbone>)> {
+pub(super) fn polymer(molecule: Molecule, is_predicted: bool) -> Result<(Polymer, Vec<Backbone>)> {
     let (residues, declared) = (&molecule.residues[..], molecule.declared);
     let name = String::from_utf8_lossy(&molecule.key.name).into_owned();
     let placed = stated_positions(residues, declared).or_else(|| {
@@ -25,7 +25,7 @@ pub(super) fn polymer(molecule: Molecule) -> Result<(Polymer, Vec<Backbone>)> {
             name,
             seq: declared.to_vec(),
             caveat: None,
-            resolved: resolved(&positions, declared.len()),
+            resolved: resolved(&positions, declared.len()).filter(|_| !is_predicted),
             positions,
         },
         None => {

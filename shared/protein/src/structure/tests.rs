@@ -117,3 +117,26 @@ fn mmcif_gives_author_chains_with_or_without_a_full_sequence() {
             .ends_with("the last row of _atom_site is cut short")
     );
 }
+
+#[test]
+fn a_no_break_space_loses_no_atom_in_silence() {
+    let text = pdb_atoms(&SITES).replacen("ATOM ", "ATOM\u{a0}", 1);
+    let error = summary(pdb::read, &text).unwrap_err().to_string();
+    assert!(error.starts_with("f, line 9: a character outside ASCII"));
+}
+
+#[test]
+fn residues_that_lost_their_insertion_codes_are_all_kept() {
+    let sites =
+        [("GLY", 1.0), ("GLY", 2.0), ("TRP", 3.0)].map(|(name, x)| ("ATOM", name, "A", 52, x));
+    assert_eq!(
+        summary(pdb::read, &pdb_atoms(&sites)).unwrap(),
+        ["A GGW HHH"]
+    );
+}
+
+#[test]
+fn ter_at_missing_residues_parts_nothing() {
+    let text = format!("{}TER\n{}", pdb_atoms(&SITES[..2]), pdb_atoms(&SITES[2..4]));
+    assert_eq!(summary(pdb::read, &text).unwrap(), ["A MXXXWY HH??HH"]);
+}
