@@ -147,7 +147,7 @@ fn searches_equal_psiblasts_own_and_are_cached_and_shared_out() {
     sandbox.write(
         "q.fa",
         format!(
-            ">u\n{UBIQUITIN}\n>copy\n{UBIQUITIN}\n>one\nM\n>like_dna\nACGTAAAAAA\n>unknown\nXXXX\n"
+            ">u\n{UBIQUITIN}\n>copy\n{UBIQUITIN}\n>one\nM\n>like_dna\nACGTAAAAAL\n>unknown\nXXXX\n"
         ),
     );
 
