@@ -1,7 +1,109 @@
 //! Trains, evaluates and runs protein secondary structure predictors.
+//!
+//! [`train`] writes a model file, and a [`Predictor`] opens one to predict or evaluate. The results
+//! are those of the `psrsm` command, to the byte.
+//!
+//! ```
+//! use psrsm::{EvaluationOptions, Predictor, Recipe, Training};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("model.psrsm");
+//! let training = Training {
+//!     corpora: vec!["examples/train.jsonl.gz".into()],
+//!     recipe: Recipe { members: 2, ..Recipe::load("paper")? },
+//!     seed: 0,
+//! };
+//! psrsm::train(&training, &path, None, &())?;
+//! let predictor = Predictor::open(&path)?;
+//!
+//! let (chains, warnings) = predictor.read(&["examples/1UBI_A.pssm"])?;
+//! assert!(warnings.is_empty());
+//! let predictions = predictor.predict(&chains, &())?;
+//! assert_eq!(predictions[0].letters().len(), 76);
+//!
+//! let test = predictor.read_labelled(&["examples/test.jsonl.gz"])?;
+//! let options = EvaluationOptions { homologues: false, ..Default::default() };
+//! let evaluation = predictor.evaluate(&test, options, &())?;
+//! assert!(evaluation.overall.q3 > 50.0);
+//! # Ok::<(), psrsm::Error>(())
+//! ```
+//!
+//! # Progress and cancellation
+//!
+//! Each long call takes a [`Monitor`], and `&()` is one that does nothing.
+//!
+//! ```
+//! use std::sync::atomic::{AtomicBool, Ordering};
+//!
+//! struct StopHalfway(AtomicBool);
+//!
+//! impl psrsm::Monitor for StopHalfway {
+//!     fn progress(&self, fraction: f64) {
+//!         self.0.fetch_or(fraction > 0.5, Ordering::Relaxed);
+//!     }
+//!
+//!     fn cancelled(&self) -> bool {
+//!         self.0.load(Ordering::Relaxed)
+//!     }
+//! }
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("model.psrsm");
+//! let training = psrsm::Training {
+//!     corpora: vec!["examples/test.jsonl.gz".into()],
+//!     recipe: psrsm::Recipe::load("paper")?,
+//!     seed: 0,
+//! };
+//! let monitor = StopHalfway(AtomicBool::new(false));
+//! let error = psrsm::train(&training, &path, None, &monitor).unwrap_err();
+//! assert!(psrsm::is_cancelled(&error) && !path.exists());
+//! # Ok::<(), psrsm::Error>(())
+//! ```
+//!
+//! # Threads and messages
+//!
+//! Calls block, and compute on the current `rayon` pool. The log is made of `tracing` events: the
+//! library prints nothing, and installs no signal handler.
+#![warn(missing_docs)]
 
 pub mod kind;
 
+use std::path::Path;
+
+pub use anyhow::{Error, Result};
+pub use base::Monitor;
+use base::cleanup::Temporary;
 pub use base::output::{Gate, Output};
+pub use ensemble::{Overrides, Recipe};
+pub use pipeline::Training;
 pub use pipeline::prediction::{Evaluation, EvaluationOptions, Predictor};
-pub use render::Format;
+pub use protein::{Chain, Prediction, State};
+pub use render::{Format, Writer};
+
+/// Trains in this process, and writes the model file that `psrsm train` would.
+///
+/// Finished work is kept in `run_dir`, so that the same call, or the command, resumes after an
+/// interruption. Without one, nothing but the model is kept.
+pub fn train(
+    training: &Training,
+    model: impl AsRef<Path>,
+    run_dir: Option<&Path>,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let output = Gate::new(&training.corpora).allow(model.as_ref(), &kind::MODEL)?;
+    let Some(run_dir) = run_dir else {
+        return train(
+            training,
+            output.path(),
+            Some(Temporary::folder()?.path()),
+            monitor,
+        );
+    };
+    let mut executor = pipeline::InProcess::new(run_dir, monitor)?;
+    Ok(pipeline::train(training, &mut executor, || output.create())?.commit()?)
+}
+
+/// Whether a call ended because its [`Monitor`] asked it to.
+pub fn is_cancelled(error: &Error) -> bool {
+    matches!(error.downcast_ref(), Some(ensemble::Error::Cancelled))
+}

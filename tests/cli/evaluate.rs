@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::harness::Process;
 use crate::models::{self, chain, corpus, examples, sandbox, words};
 
 fn number(value: &Value) -> f64 {
@@ -55,6 +56,36 @@ fn chains_need_labels() {
     evaluate(corpus(&[unknown])).fails_with("no residue has a label");
     let bare = corpus(&[chain("a", 5)]) + r#"{"id": "b", "seq": "M"}"#;
     evaluate(bare).fails_with("line 2, chain b: has no labels");
+}
+
+#[test]
+fn a_failing_mmseqs_costs_only_the_homologues() {
+    let sandbox = sandbox();
+    let evaluate = |flags| {
+        let arguments = format!("evaluate -m model test.gz {flags}");
+        let script = "echo '<no room>' >&2; exit 1";
+        Process::start(&mut sandbox.command_with_tool(&words(&arguments), "mmseqs", script)).wait()
+    };
+    let mut scores = evaluate("--json").logs("homologues were not").json();
+    let overlap = scores["overlap"].as_object_mut().unwrap();
+    let error = overlap.remove("mmseqs_error").unwrap();
+    assert!(error.as_str().unwrap().contains("<no room>"));
+    assert_eq!(scores, evaluate("--json --no-homologues").json());
+
+    let text = evaluate("--report page");
+    assert!(text.succeeds().stdout.contains("not checked (mmseqs fail"));
+    let page = String::from_utf8(sandbox.read("page")).unwrap();
+    assert!(page.contains("&lt;no room&gt;"));
+}
+
+#[test]
+fn a_chain_given_twice_counts_once() {
+    let sandbox = sandbox();
+    let evaluate = |corpora| sandbox.run(&words(&format!("evaluate -m model --json {corpora}")));
+    assert_eq!(
+        evaluate("test.gz test.gz").json(),
+        evaluate("test.gz").json()
+    );
 }
 
 #[test]

@@ -56,6 +56,20 @@ impl Sandbox {
         command
     }
 
+    /// The same, with a shell script in place of an outside tool.
+    pub fn command_with_tool(&self, args: &[&str], tool: &str, script: &str) -> Command {
+        // Written by a child, since a file that this process holds open cannot be executed.
+        let write = r#"mkdir -p .bin; printf '#!/bin/sh\n%s\n' "$1" >.bin/$0; chmod +x .bin/$0"#;
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", write, tool, script]);
+        assert!(shell.current_dir(&self.0).status().unwrap().success());
+        let path = std::env::var("PATH").unwrap();
+        let mut command = self.command(args);
+        command.env("PATH", format!("{}:{path}", self.path(".bin").display()));
+        command.env_remove("PSRSM_NO_HOMOLOGUES");
+        command
+    }
+
     /// Runs `psrsm ARGS` to its end.
     pub fn run(&self, args: &[&str]) -> Outcome {
         self.spawn(args).wait()

@@ -1,5 +1,7 @@
 //! `psrsm predict`.
 
+mod library;
+
 use std::process::Stdio;
 
 use serde_json::Value;

@@ -60,7 +60,7 @@ pub struct ChainScores {
 
 impl Evaluation {
     /// All but the overlap.
-    pub fn of(
+    pub(crate) fn of(
         model: &Model,
         chains: &[Chain],
         cross_bins: bool,
@@ -70,8 +70,10 @@ impl Evaluation {
         let (mut per_chain, mut calibration) = (Vec::new(), Counts::default());
         let mut worst: Vec<(ChainScores, _, _)> = Vec::new();
         let mut by_voter = vec![Vec::new(); if cross_bins { bins.len() } else { 0 }];
-        in_batches(chains, monitor, |batch, _monitor| {
-            for (chain, prediction) in batch.iter().zip(model.predict_with(None, batch)?) {
+        in_batches(chains, monitor, |batch, monitor| {
+            let queries = model.queries(batch, monitor)?;
+            let answer = |voter| model.answer(voter, &queries, monitor);
+            for (chain, prediction) in batch.iter().zip(answer(None)?) {
                 let Some(scores) = ChainScores::of(model, chain, &prediction)? else {
                     continue;
                 };
@@ -82,8 +84,7 @@ impl Evaluation {
                 per_chain.push(scores);
             }
             for (voter, scored) in by_voter.iter_mut().enumerate() {
-                for (chain, prediction) in batch.iter().zip(model.predict_with(Some(voter), batch)?)
-                {
+                for (chain, prediction) in batch.iter().zip(answer(Some(voter))?) {
                     scored.extend(ChainScores::of(model, chain, &prediction)?);
                 }
             }

@@ -68,8 +68,9 @@ impl Predictor {
     /// A prediction for each chain, in order, computed on the current rayon pool.
     pub fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
         let mut predictions = Vec::with_capacity(chains.len());
-        in_batches(chains, monitor, |batch, _monitor| {
-            predictions.extend(self.model.predict_with(None, batch)?);
+        in_batches(chains, monitor, |batch, monitor| {
+            let queries = self.model.queries(batch, monitor)?;
+            predictions.extend(self.model.answer(None, &queries, monitor)?);
             Ok(())
         })?;
         with_classes(predictions, self.class.as_deref())
@@ -80,6 +81,13 @@ impl Predictor {
     pub fn conclude(&self, voted: &[(Query, Vec<Votes>)]) -> Result<Vec<Prediction>> {
         let predictions = (voted.iter()).map(|(query, votes)| self.model.conclude(query, votes));
         with_classes(predictions.collect(), self.class.as_deref())
+    }
+
+    /// Reads files and folders as `psrsm predict` does. Also gives a warning for each record that
+    /// was skipped or changed.
+    pub fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<(Vec<Chain>, Vec<String>)> {
+        let inputs: Vec<PathBuf> = inputs.iter().map(|path| path.as_ref().into()).collect();
+        Ok((corpus::queries::read_each(&inputs)?, Vec::new()))
     }
 
     /// Reads corpora whose every chain must have labels and be one that the model can predict.

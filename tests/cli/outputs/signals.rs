@@ -1,0 +1,86 @@
+//! A signal leaves no temporary file and no child process.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
+
+use nix::sys::signal::{SigHandler, Signal, signal};
+
+use crate::harness::{Process, Sandbox, wait_for};
+use crate::models::{chain, corpus, sandbox, words};
+
+const SIGNALS: [Signal; 3] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP];
+
+/// The tests' own parent may ignore a signal, which a command would inherit.
+#[allow(unsafe_code)]
+fn start(command: &mut Command, handled: Signal, handler: SigHandler) -> Process {
+    // SAFETY: `signal` is async-signal-safe, and neither handler runs any code.
+    unsafe { command.pre_exec(move || Ok(signal(handled, handler).map(drop)?)) };
+    Process::start(command)
+}
+
+fn entries(sandbox: &Sandbox, folder: &str) -> usize {
+    fs::read_dir(sandbox.path(folder)).unwrap().count()
+}
+
+/// A prediction that has begun its output, and waits for more input.
+fn predicting(sandbox: &Sandbox, sent: Signal, handler: SigHandler) -> (Process, impl Write) {
+    fs::create_dir_all(sandbox.path("out")).unwrap();
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let mut command = sandbox.command(&words("predict -m model - -o out/p.tsv"));
+    let process = start(command.stdin(reader), sent, handler);
+    // More than a pipe holds, so the command is reading by the time that this returns.
+    let chains = corpus(&[chain("a", 3000), chain("b", 3000)]);
+    writer.write_all(chains.as_bytes()).unwrap();
+    wait_for("a file", || (entries(sandbox, "out") == 1).then_some(()));
+    (process, writer)
+}
+
+#[test]
+fn a_half_written_output_is_removed() {
+    let sandbox = sandbox();
+    for sent in SIGNALS {
+        let (process, _stdin) = predicting(&sandbox, sent, SigHandler::SigDfl);
+        process.signal(sent);
+        assert_eq!(process.wait().status.signal(), Some(sent as i32));
+        assert_eq!(entries(&sandbox, "out"), 0);
+    }
+}
+
+#[test]
+fn a_hangup_stays_ignored_under_nohup() {
+    let sandbox = sandbox();
+    let (process, stdin) = predicting(&sandbox, Signal::SIGHUP, SigHandler::SigIgn);
+    process.signal(Signal::SIGHUP);
+    drop(stdin);
+    process.wait().succeeds();
+    assert!(sandbox.read("out/p.tsv").starts_with(b"id\t"));
+}
+
+#[test]
+fn a_tool_ends_with_its_own_children_and_its_folder() {
+    let sandbox = sandbox();
+    fs::create_dir(sandbox.path("tmp")).unwrap();
+    // The pipe reaches its end only when the tool and its child have both let go of it.
+    let pipe = sandbox.path("alive");
+    nix::unistd::mkfifo(&pipe, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let tool = "exec >alive; (sleep 100; echo survived) & touch started; wait";
+    for (sent, arguments) in SIGNALS.into_iter().zip([
+        "corpus split test.gz --train a --test b",
+        "corpus filter test.gz --max-identity 30 -o a",
+        "evaluate -m model test.gz --report a",
+    ]) {
+        let mut command = sandbox.command_with_tool(&words(arguments), "mmseqs", tool);
+        command.env("TMPDIR", sandbox.path("tmp"));
+        let process = start(&mut command, sent, SigHandler::SigDfl);
+        let pipe = pipe.clone();
+        let said = std::thread::spawn(|| fs::read_to_string(pipe).unwrap());
+        wait_for("the tool", || fs::remove_file(sandbox.path("started")).ok());
+        assert_eq!(entries(&sandbox, "tmp"), 1);
+        process.signal(sent);
+        assert_eq!(process.wait().status.signal(), Some(sent as i32));
+        assert_eq!(entries(&sandbox, "tmp"), 0);
+        assert_eq!(said.join().unwrap(), "");
+    }
+}
