@@ -1,10 +1,6 @@
-//! What a model says of a chain, and the formats that it is written in.
-
-mod writer;
+//! What a model says of a chain.
 
 use serde::Serialize;
-
-pub use writer::{Format, Writer};
 
 use crate::{Assignment, Chain, State};
 
@@ -73,8 +69,13 @@ impl Prediction {
         self.class = Some(class);
     }
 
+    /// Whether each residue is more likely to be disordered than not.
+    pub fn disordered(&self) -> Option<impl Iterator<Item = bool> + Clone> {
+        Some(self.disorder()?.iter().map(|&p| p > 0.5))
+    }
+
     /// What follows the title of a text format: ` class=all-alpha`, or nothing.
-    pub(crate) fn class_note(&self) -> String {
+    pub fn class_note(&self) -> String {
         self.class
             .map_or(String::new(), |class| format!(" class={class}"))
     }

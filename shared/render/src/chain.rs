@@ -6,7 +6,7 @@ use protein::{Chain, Prediction, State};
 
 use crate::{
     cartoon,
-    svg::{CELL, INK, MONO, Markup, RULE, colour, document, escape, name, put},
+    svg::{CELL, FAINT, INK, MONO, MUTED, Markup, RULE, colour, document, escape, name, put},
 };
 
 /// Residues in a row, unless the screen is narrow.
@@ -19,6 +19,8 @@ const MARGIN: f64 = 16.0;
 const GUTTER: f64 = 64.0;
 const CARTOON: f64 = 24.0;
 const BARS: f64 = 20.0;
+/// Far from each state's colour.
+const DISORDER: &str = "#c98a1b";
 
 /// One chain as an SVG document, in rows of `columns` residues.
 pub fn draw(chain: &Chain, prediction: &Prediction, columns: usize) -> String {
@@ -62,6 +64,8 @@ impl Sheet {
             labels: labels.map(|labels| labels.states().collect()),
             states: prediction.states().iter().copied().map(Some).collect(),
             confidences: prediction.confidences().collect(),
+            ss8: prediction.ss8(),
+            disorder: prediction.disorder(),
         };
         for start in (0..chain.len()).step_by(self.columns) {
             self.row(&tracks, start..chain.len().min(start + self.columns));
@@ -100,19 +104,24 @@ impl Sheet {
         put!(out, r#"font-size="16" font-weight="600">{title}</text>"#);
 
         let mut y = y + 24.0;
-        if let Some(class) = prediction.class() {
+        let percent = |count: usize| format!("{:.0}%", 100.0 * count as f64 / chain.len() as f64);
+        let class = (prediction.class()).map(|class| ("structural class", class.to_string()));
+        let disordered = prediction.disordered();
+        let disordered =
+            disordered.map(|all| ("disordered", percent(all.filter(|&is| is).count())));
+        for (name, value) in class.into_iter().chain(disordered) {
             put!(out, r#"<text x="{MARGIN}" y="{}" font-size="13">"#, y - 3.0);
-            put!(out, r#"structural class <tspan fill="{INK}" "#);
-            put!(out, r#"font-weight="600">{class}</tspan></text>"#);
+            put!(out, r#"{name} <tspan fill="{INK}" "#);
+            put!(out, r#"font-weight="600">{value}</tspan></text>"#);
             y += 22.0;
         }
         for (state, x) in State::ALL.into_iter().zip([2.0, 100.0, 208.0]) {
             let x = MARGIN + x;
             cartoon::draw(out, &[Some(state); 2], None, x, y - 4.0);
             let count = prediction.states().iter().filter(|&&s| s == state).count();
-            let share = 100.0 * count as f64 / chain.len() as f64;
+            let share = percent(count);
             let (x, name) = (x + 2.0 * CELL + 6.0, name(state));
-            put!(out, r#"<text x="{x}" y="{y}">{name} {share:.0}%</text>"#);
+            put!(out, r#"<text x="{x}" y="{y}">{name} {share}</text>"#);
         }
         self.y = y + 20.0;
     }
@@ -144,31 +153,60 @@ impl Sheet {
         }
         self.cartoon("predicted", &tracks.states, &residues);
 
+        self.letters(&tracks.sequence[residues.clone()], INK, 13);
+        if let Some(ss8) = tracks.ss8 {
+            self.letters(&ss8[residues.clone()], MUTED, 11);
+            self.track_name("8 states", self.y);
+        }
+
+        self.axis("confidence", residues.len());
+        for state in State::ALL {
+            let own = |r: usize| tracks.states[r] == Some(state);
+            let tenths = |r| own(r).then(|| f64::from(tracks.confidences[r] + 1));
+            self.bars(colour(state), residues.clone().map(tenths));
+        }
+        if let Some(disorder) = tracks.disorder {
+            self.axis("disorder", residues.len());
+            let (half, right) = (self.y - BARS / 2.0, x(residues.end));
+            put!(self.body, r#"<path d="M{left} {half}H{right}" "#);
+            put!(self.body, r#"stroke="{FAINT}" stroke-dasharray="2 5"/>"#);
+            let tenths = |&p: &f32| Some((20.0 * f64::from(p)).round() / 2.0);
+            self.bars(DISORDER, disorder[residues].iter().map(tenths));
+        }
+        self.y += 20.0;
+    }
+
+    fn letters(&mut self, letters: &str, fill: &str, size: usize) {
         self.y += 14.0;
-        let (out, y) = (&mut self.body, self.y);
-        put!(out, r#"<g text-anchor="middle" fill="{INK}" "#);
-        put!(out, r#"font-size="13" font-family="{MONO}">"#);
-        for residue in residues.clone() {
-            let (x, letter) = (centre(residue), &tracks.sequence[residue..=residue]);
+        let (left, out, y) = (self.left(), &mut self.body, self.y);
+        put!(out, r#"<g text-anchor="middle" fill="{fill}" "#);
+        put!(out, r#"font-size="{size}" font-family="{MONO}">"#);
+        for (column, letter) in letters.chars().enumerate() {
+            let x = left + (column as f64 + 0.5) * CELL;
             put!(out, r#"<text x="{x}" y="{y}">{letter}</text>"#);
         }
         put!(out, "</g>\n");
+    }
 
+    /// Makes room for bars, and draws the line that they stand on.
+    fn axis(&mut self, name: &str, columns: usize) {
         self.y += 7.0 + BARS;
-        self.track_name("confidence", self.y - 5.0);
-        let (out, y, right) = (&mut self.body, self.y, x(residues.end));
+        self.track_name(name, self.y - 5.0);
+        let (left, out, y) = (self.left(), &mut self.body, self.y);
+        let right = left + columns as f64 * CELL;
         put!(out, r#"<path d="M{left} {y}H{right}" stroke="{RULE}"/>"#);
-        for state in State::ALL {
-            let fill = colour(state);
-            put!(out, r#"<path fill="{fill}" opacity=".55" d="M0 0"#);
-            for residue in (residues.clone()).filter(|&r| tracks.states[r] == Some(state)) {
-                let height = BARS * f64::from(tracks.confidences[residue] + 1) / 10.0;
-                let (x, width) = (x(residue) + 1.0, CELL - 2.0);
-                put!(out, "M{x} {y}v-{height}h{width}V{y}z");
-            }
-            put!(out, "\"/>\n");
+    }
+
+    /// For each column that has one, a bar of so many tenths of the full height.
+    fn bars(&mut self, fill: &str, tenths: impl Iterator<Item = Option<f64>>) {
+        let (left, out, y) = (self.left(), &mut self.body, self.y);
+        put!(out, r#"<path fill="{fill}" opacity=".55" d="M0 0"#);
+        for (column, tenths) in tenths.enumerate() {
+            let Some(tenths) = tenths else { continue };
+            let (x, height) = (left + column as f64 * CELL + 1.0, BARS * tenths / 10.0);
+            put!(out, "M{x} {y}v-{height}h{}V{y}z", CELL - 2.0);
         }
-        self.y += 20.0;
+        put!(out, "\"/>\n");
     }
 
     fn cartoon(&mut self, name: &str, states: &[Option<State>], residues: &Range<usize>) {
@@ -195,4 +233,6 @@ struct Tracks<'a> {
     labels: Option<Vec<Option<State>>>,
     states: Vec<Option<State>>,
     confidences: Vec<u8>,
+    ss8: Option<&'a str>,
+    disorder: Option<&'a [f32]>,
 }

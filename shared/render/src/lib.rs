@@ -1,12 +1,14 @@
-//! Results for people to look at: a chain's prediction as SVG, and an evaluation as one HTML page.
+//! Results as people see them: predictions as text or SVG, and an evaluation as one HTML page.
 //! The command line, the server and the web page all draw with this code.
 
 mod cartoon;
 mod chain;
-mod output;
+mod format;
 mod report;
 mod svg;
+mod writer;
 
 pub use chain::{COLUMNS, draw};
-pub use output::{Format, Writer};
+pub use format::Format;
 pub use report::{STYLE, report, search_report, validation_report};
+pub use writer::Writer;
