@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use base::output::Folder;
+use base::progress::Part;
 use pipeline::prediction::with_classes;
 use protein::input::Need;
 use protein::{Chain, Prediction};
-use psrsm::{Gate, Predictor, kind};
+use psrsm::{Gate, Monitor, Predictor, kind};
 use render::{Format, Writer};
 use worker::serve::{Client, Token};
 
@@ -91,9 +92,9 @@ impl Source {
         }
     }
 
-    fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>> {
+    fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
         match self {
-            Self::Local(predictor) => predictor.predict(chains, &()),
+            Self::Local(predictor) => predictor.predict(chains, monitor),
             Self::Server(client, class) => with_classes(client.predict(chains)?, class.as_deref()),
         }
     }
@@ -112,18 +113,34 @@ pub fn run(args: Args) -> Result<()> {
     let earlier = folder.iter().flat_map(Folder::earlier_files);
     let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
     sources::predict(&sources, model.need(), |chains| {
-        if let Some(mut folder) = folder {
-            return predict(&model, chains, |chain, prediction| {
-                let mut writer = Writer::new(folder.allow(chain.id())?.create()?, format);
-                writer.write(chain, prediction)?;
-                writer.finish()?.commit_unsynced()
-            });
+        if let Some(folder) = folder {
+            return into_folder(&model, chains, folder, format);
         }
         let mut writer = Writer::new(output.create()?, format);
         predict(&model, chains, |chain, prediction| {
             writer.write(chain, prediction)
         })?;
         Ok(writer.finish()?.commit()?)
+    })
+}
+
+fn into_folder(
+    model: &Source,
+    chains: &mut dyn Iterator<Item = protein::Result<Chain>>,
+    mut folder: Folder,
+    format: Format,
+) -> Result<()> {
+    // All names are checked before the work, unless the chains are streamed.
+    let known = chains.size_hint().1.unwrap_or(0);
+    let known = chains.take(known).collect::<Result<Vec<_>, _>>()?;
+    let files = known.iter().map(|chain| folder.allow(chain.id()));
+    let mut files = files.collect::<io::Result<Vec<_>>>()?.into_iter();
+    let chains = known.into_iter().map(Ok).chain(chains);
+    predict(model, chains, |chain, prediction| {
+        let file = files.next().map_or_else(|| folder.allow(chain.id()), Ok)?;
+        let mut writer = Writer::new(file.create()?, format);
+        writer.write(chain, prediction)?;
+        writer.finish()?.commit_unsynced()
     })
 }
 
@@ -136,7 +153,14 @@ pub fn predict(
     let (mut done, mut reported) = (0, Instant::now());
     for batch in ensemble::batches(chains) {
         let batch = batch?;
-        let predictions = model.predict(&batch)?;
+        let share = |chains: usize| chains as f64 / total.unwrap_or(1) as f64;
+        let part = Part {
+            whole: if total.is_some() { &progress } else { &() },
+            from: share(done),
+            to: share(done + batch.len()),
+        };
+        let predictions = model.predict(&batch, &part)?;
+        part.progress(1.0);
         progress::suspend(|| {
             batch
                 .iter()
@@ -144,9 +168,7 @@ pub fn predict(
                 .try_for_each(|(chain, prediction)| each(chain, prediction))
         })?;
         done += batch.len();
-        if let Some(total) = total {
-            progress.count(done, total, "chains");
-        } else if reported.elapsed() > Duration::from_secs(30) {
+        if total.is_none() && reported.elapsed() > Duration::from_secs(30) {
             // A stream has no total to draw a bar against.
             tracing::info!("predicted {done} chains");
             reported = Instant::now();

@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! Files that appear whole or not at all. A path that a user named goes through `output` first.
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
@@ -20,37 +20,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.commit()
 }
 
-/// Fails before the work, not after it, on an output that is an input or cannot be written.
-pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> io::Result<()> {
-    let existing = fs::metadata(output).ok();
-    // Opening a pipe twice would end its reader early.
-    if output == "-"
-        || existing
-            .as_ref()
-            .is_some_and(|file| !file.is_file() && !file.is_dir())
-    {
-        return Ok(());
-    }
-    if let Some(file) = existing.filter(Metadata::is_file)
-        && (inputs.into_iter()).any(|input| is_same(fs::metadata(input), &file))
-    {
-        return Err(io::Error::other(format!(
-            "{} is an input, and would be overwritten; choose another name for the output",
-            output.display()
-        )));
-    }
-    AtomicFile::create(output).map(drop)
-}
-
 /// The same for every name and link of a file.
 pub(crate) type FileId = (u64, u64);
 
 pub(crate) fn file_id(file: &Metadata) -> FileId {
     (file.dev(), file.ino())
-}
-
-fn is_same(one: io::Result<Metadata>, other: &Metadata) -> bool {
-    one.is_ok_and(|one| file_id(&one) == file_id(other))
 }
 
 /// The stream, if this is where stdout or stderr goes: a rename would lose what it holds already.
@@ -60,7 +34,11 @@ pub(crate) fn standard_stream(file: &Metadata) -> Option<File> {
         io::stderr().as_fd().try_clone_to_owned(),
     ];
     let mut streams = streams.into_iter().flatten().map(File::from);
-    streams.find(|stream| is_same(stream.metadata(), file))
+    streams.find(|stream| {
+        stream
+            .metadata()
+            .is_ok_and(|own| file_id(&own) == file_id(file))
+    })
 }
 
 /// A buffered file, written under a temporary name beside its path.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use base::Monitor;
-use corpus::Mmseqs;
+use corpus::build::Sources;
+use corpus::{Mmseqs, Queries, Report};
 use ensemble::{Channels, Model, Query, Votes};
 use protein::corpus::Pool;
 use protein::input::Need;
@@ -87,7 +88,14 @@ impl Predictor {
     /// was skipped or changed.
     pub fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<(Vec<Chain>, Vec<String>)> {
         let inputs: Vec<PathBuf> = inputs.iter().map(|path| path.as_ref().into()).collect();
-        Ok((corpus::queries::read_each(&inputs)?, Vec::new()))
+        let sources = Sources {
+            inputs: &inputs,
+            ..Sources::default()
+        };
+        let mut queries =
+            Queries::open(&sources, self.need(), &|_, _, _| (), &mut Report::default())?;
+        let chains = queries.by_ref().collect::<Result<_, _>>()?;
+        Ok((chains, queries.take_warnings()))
     }
 
     /// Reads corpora whose every chain must have labels and be one that the model can predict.
