@@ -35,13 +35,21 @@ pub struct Args {
     /// Do not run MMseqs2, which takes a few seconds
     #[arg(long, env = "PSRSM_NO_HOMOLOGUES", value_parser = clap::builder::FalseyValueParser::new())]
     no_homologues: bool,
+    /// For a model from `psrsm share`: the corpus it was trained on, to check overlap; may be repeated
+    #[arg(long, value_name = "CORPUS")]
+    training: Vec<PathBuf>,
     /// Also write a self-contained page with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut gate = Gate::new(args.corpora.iter().chain([&args.model]));
+    let mut gate = Gate::new(
+        args.corpora
+            .iter()
+            .chain(&args.training)
+            .chain([&args.model]),
+    );
     let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
     let report = report.transpose()?;
     let predictor = Predictor::open(&args.model)?;
@@ -49,8 +57,9 @@ pub fn run(args: Args) -> Result<()> {
     let options = EvaluationOptions {
         homologues: !args.no_homologues,
         cross_bins: args.cross_bins,
+        training: args.training,
     };
-    let evaluation = predictor.evaluate(&chains, options, &Progress::new("predicting"))?;
+    let evaluation = predictor.evaluate(&chains, &options, &Progress::new("predicting"))?;
     if let Some(overlap) = &evaluation.overlap {
         if let Some(error) = &overlap.mmseqs_error {
             warn!("the scores are complete, but homologues were not checked: {error}");

@@ -17,6 +17,7 @@ mod progress;
 mod recipe_flags;
 mod run_display;
 mod serve;
+mod share;
 mod signals;
 mod sources;
 mod status;
@@ -61,6 +62,7 @@ enum Command {
     Evaluate(evaluate::Args),
     Serve(serve::Args),
     Inspect(inspect::Args),
+    Share(share::Args),
     Export(export::Args),
     Class(class::Args),
     Completions(completions::Args),
@@ -81,6 +83,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Evaluate(args) => evaluate::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Inspect(args) => inspect::run(args),
+        Command::Share(args) => share::run(args),
         Command::Export(args) => export::run(args),
         Command::Class(args) => class::run(args),
         Command::Completions(args) => completions::run(args, Cli::command()),

@@ -23,7 +23,7 @@
 //!
 //! let test = predictor.read_labelled(&["examples/test.jsonl.gz"])?;
 //! let options = EvaluationOptions { homologues: false, ..Default::default() };
-//! let evaluation = predictor.evaluate(&test, options, &())?;
+//! let evaluation = predictor.evaluate(&test, &options, &())?;
 //! assert!(evaluation.overall.q3 > 50.0);
 //! # Ok::<(), psrsm::Error>(())
 //! ```
@@ -101,6 +101,25 @@ pub fn train(
     };
     let mut executor = pipeline::InProcess::new(run_dir, monitor)?;
     Ok(pipeline::train(training, &mut executor, || output.create())?.commit()?)
+}
+
+/// Writes a copy of a model that predicts the same, but holds no sequence and no chain's labels.
+///
+/// If its window is wider than one residue, the copy still holds overlapping windows of channels,
+/// from which stretches of a chain could be pieced together. A warning is then logged.
+pub fn share(model: impl AsRef<Path>, shared: impl AsRef<Path>) -> Result<()> {
+    let output = Gate::new([&model]).allow(shared.as_ref(), &kind::MODEL)?;
+    let model = ensemble::Model::open(model.as_ref())?;
+    model.write_shared(output.create()?)?.commit()?;
+    let window = model.outline().recipe.window;
+    if window > 1 {
+        tracing::warn!(
+            "the support vectors are overlapping windows of {window} residues' channels, which a \
+             determined reader could piece together, and a profile tells much of its sequence; \
+             train with a window of 1 if the chains must stay secret"
+        );
+    }
+    Ok(())
 }
 
 /// Whether a call ended because its [`Monitor`] asked it to.

@@ -1,5 +1,6 @@
 //! `psrsm evaluate` and `psrsm inspect`.
 
+use protein::Chain;
 use serde_json::Value;
 
 use crate::harness::Process;
@@ -76,6 +77,79 @@ fn a_failing_mmseqs_costs_only_the_homologues() {
     assert!(text.succeeds().stdout.contains("not checked (mmseqs fail"));
     let page = String::from_utf8(sandbox.read("page")).unwrap();
     assert!(page.contains("&lt;no room&gt;"));
+}
+
+#[test]
+fn eight_states_and_disorder_are_scored_as_predict_prints_them() {
+    let sandbox = sandbox();
+    let with_resolved = |name| {
+        let add = |chain: Chain| {
+            let resolved = (0..chain.len()).map(|at| at >= 4).collect();
+            chain.with_resolved(resolved).unwrap()
+        };
+        Vec::from_iter(examples(name).into_iter().map(add))
+    };
+    let mut test = with_resolved("test");
+    sandbox.write("train", corpus(&with_resolved("train")));
+    let recipe = "members = 1\nbins = []\nsamples = 1500\ntargets = ['ss8', 'disorder']\n";
+    sandbox.write("recipe", recipe);
+    (sandbox.run(&words("train train --recipe recipe -o model"))).succeeds();
+    // It counts for Q3 alone.
+    test.push(chain("plain", 9).with_labels("CHHHHCEEC").unwrap());
+    sandbox.write("test", corpus(&test));
+
+    let predicted = sandbox.run(&words("predict -m model test -f json")).json();
+    let (mut right, mut cells) = (Vec::new(), [[0.0f64; 2]; 2]);
+    for (index, chain) in test[..test.len() - 1].iter().enumerate() {
+        let own = &predicted["chains"][index];
+        let labels = chain.labels().unwrap().as_str().replace('P', "C");
+        let pairs = labels.chars().zip(own["ss8"].as_str().unwrap().chars());
+        right.extend(pairs.filter(|pair| pair.0 != '?').map(|(l, p)| l == p));
+        for (at, p) in own["p_disorder"].as_array().unwrap().iter().enumerate() {
+            cells[usize::from(at < 4)][usize::from(number(p) > 0.5)] += 1.0;
+        }
+    }
+    let q8 = 100.0 * right.iter().filter(|&&is| is).count() as f64 / right.len() as f64;
+    let [[a, b], [c, d]] = cells;
+    let mcc = (a * d - b * c) / ((a + b) * (c + d) * (a + c) * (b + d)).sqrt();
+
+    let command = words("evaluate -m model test --json --report page");
+    let scores = sandbox.run(&command).json();
+    for (key, expected) in [("q8", q8), ("disorder_mcc", mcc)] {
+        assert!((number(&scores[key]) - expected).abs() < 1e-9, "{key}");
+        let interval = &scores["intervals"][key];
+        assert!((number(&interval[0])..=number(&interval[1])).contains(&expected));
+        let without = &scores["overlap"]["near_identical"]["without"];
+        assert_eq!(without[key], scores[key]);
+    }
+    let text = sandbox.run(&words("evaluate -m model test")).stdout;
+    assert!(text.contains(&format!("{q8:.2}  (95%")) && text.contains(&format!("{mcc:.3}  (95%")));
+    let page = String::from_utf8(sandbox.read("page")).unwrap();
+    assert!(page.contains(&format!(">{q8:.1}<")) && page.contains(&format!(">{mcc:.2}<")));
+}
+
+#[test]
+fn a_shared_model_scores_the_same_and_needs_its_corpus_to_know_overlap() {
+    let sandbox = sandbox();
+    let share = sandbox.run(&words("share model -o shared"));
+    share.succeeds().logs("overlapping windows of 13");
+    let training = examples("train");
+    let holds = |name| String::from_utf8_lossy(&sandbox.read(name)).contains(training[0].seq());
+    assert!(holds("model") && !holds("shared"));
+    sandbox.write("train", corpus(&training));
+    sandbox.write("seen", corpus(&training[..2]));
+    let evaluate = |flags| sandbox.run(&words(&format!("evaluate test.gz seen -m {flags}")));
+
+    let mut expected = evaluate("model --json").json();
+    assert_eq!(expected["overlap"]["near_identical"]["chains"], 2);
+    let told = evaluate("shared --json --training train");
+    assert!(told.json() == expected && !told.stderr.contains("was trained on"));
+    evaluate("shared --training seen").logs("has 2 chains, but");
+    expected["overlap"] = Value::Null;
+    assert_eq!(evaluate("shared --json").json(), expected);
+    assert!(evaluate("shared --report page").stdout.contains("unknown"));
+    let page = String::from_utf8(sandbox.read("page")).unwrap();
+    assert!(page.contains("Overlap is unknown"));
 }
 
 #[test]

@@ -67,6 +67,7 @@ fn no_command_replaces_a_file_of_another_kind() {
     let commands = [
         ("train test.gz -o", "model"),
         ("assemble run -o", "model"),
+        ("share class -o", "model"),
         ("tune test.gz -o", ""),
         ("access --advertise 127.0.0.1:1 -o", ""),
         ("corpus build query.pssm -o", "corpus"),
@@ -100,6 +101,7 @@ fn every_command_replaces_an_empty_file_and_then_its_own_output() {
         .map(|format| format!("predict -m model --class-model class test.gz -f {format} -o out"));
     let others = [
         "train test.gz -t 1 -o out",
+        "share model -o out",
         "tune test.gz -t 1 -C 1 --gamma 0.1 --held-out 0.3 -o out",
         "access --advertise 127.0.0.1:1 -o out",
         "corpus build query.pssm -o out",
@@ -140,6 +142,7 @@ fn an_input_is_not_replaced_under_any_name() {
         "corpus filter query.pssm --against test.gz -o test.gz",
         "corpus split test.gz --train new --test link",
         "predict -m model query.pssm -o model",
+        "share model -o model",
     ] {
         refuses(&sandbox, command, "is an input");
     }

@@ -2,12 +2,15 @@
 
 mod batches;
 mod calibration;
+mod columns;
 mod evaluation;
 mod overlap;
 mod predictor;
 mod text;
 
 pub use calibration::{Calibration, Level};
+pub use columns::Column;
 pub use evaluation::{BinScores, ChainScores, Evaluation};
 pub use overlap::{Division, Overlap, Relative};
 pub use predictor::{EvaluationOptions, Predictor, with_classes};
+pub use text::UNKNOWN_OVERLAP;

@@ -30,10 +30,12 @@ fn predicting(sandbox: &Sandbox, sent: Signal, handler: SigHandler) -> (Process,
     let (reader, mut writer) = std::io::pipe().unwrap();
     let mut command = sandbox.command(&words("predict -m model - -o out/p.tsv"));
     let process = start(command.stdin(reader), sent, handler);
-    // More than a pipe holds, so the command is reading by the time that this returns.
-    let chains = corpus(&[chain("a", 3000), chain("b", 3000)]);
-    writer.write_all(chains.as_bytes()).unwrap();
-    wait_for("a file", || (entries(sandbox, "out") == 1).then_some(()));
+    // The command reads ahead before it begins.
+    let chains = corpus(&[chain("a", 500)]);
+    wait_for("a file", || {
+        writer.write_all(chains.as_bytes()).unwrap();
+        (entries(sandbox, "out") == 1).then_some(())
+    });
     (process, writer)
 }
 

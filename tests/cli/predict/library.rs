@@ -10,6 +10,7 @@ use crate::models::{chain, sandbox, words};
 const ALONE: EvaluationOptions = EvaluationOptions {
     homologues: false,
     cross_bins: true,
+    training: Vec::new(),
 };
 
 /// Records progress, and cancels once it has reached `limit`.
@@ -83,7 +84,7 @@ fn predictions_and_scores_are_the_commands() {
     assert!(writer.finish().unwrap() == printed.succeeds().stdout.as_bytes());
 
     let chains = predictor.read_labelled(&inputs[..1]).unwrap();
-    let evaluation = predictor.evaluate(&chains, ALONE, &()).unwrap();
+    let evaluation = predictor.evaluate(&chains, &ALONE, &()).unwrap();
     let printed = sandbox.run(&words("evaluate -m model test.gz --cross-bins"));
     assert_eq!(evaluation.to_string(), printed.succeeds().stdout);
 }
@@ -99,6 +100,6 @@ fn predicting_and_evaluating_can_be_followed_and_stopped() {
         cross_bins: false,
         ..ALONE
     };
-    let evaluation = followed(|monitor| predictor.evaluate(&chains, options, monitor));
+    let evaluation = followed(|monitor| predictor.evaluate(&chains, &options, monitor));
     assert_eq!(evaluation.overall.chains, 3);
 }

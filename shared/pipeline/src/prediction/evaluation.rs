@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use base::Monitor;
-use ensemble::Model;
+use ensemble::{Model, Target};
 use protein::score::{self, Intervals, Summary, Tally};
 use protein::{Chain, Prediction};
 use serde::Serialize;
@@ -22,7 +22,7 @@ pub struct Evaluation {
     /// Absent for a single chain.
     pub intervals: Option<Intervals>,
     pub calibration: Calibration,
-    /// Absent only while a candidate recipe is scored.
+    /// Absent if the model's training chains are unknown.
     pub overlap: Option<Overlap>,
     /// One for each of the model's bins.
     pub per_bin: Vec<BinScores>,
@@ -116,7 +116,18 @@ impl Evaluation {
 impl ChainScores {
     /// `None` if the chain's labels are all `?`.
     fn of(model: &Model, chain: &Chain, prediction: &Prediction) -> Result<Option<Self>> {
-        let tally = Tally::of(chain.require_labels()?, prediction.states());
+        let mut tally = Tally::of(chain.require_labels()?, prediction.states());
+        let letters = prediction.ss8().unwrap_or_default().bytes();
+        for (predicted, class) in letters.zip(Target::Eight.labels(chain)) {
+            if let Some(&label) = Target::LETTERS.get(usize::from(class)) {
+                tally.add_eight(predicted == label);
+            }
+        }
+        let resolved = chain.resolved().unwrap_or_default();
+        for (predicted, is_resolved) in prediction.disordered().into_iter().flatten().zip(resolved)
+        {
+            tally.add_disorder(!is_resolved, predicted);
+        }
         Ok(tally.q3().zip(tally.sov99()).map(|(q3, sov99)| Self {
             id: chain.id().into(),
             length: chain.len(),

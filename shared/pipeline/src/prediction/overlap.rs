@@ -1,7 +1,5 @@
 //! How much of a score comes from chains that the model has, in effect, already seen.
 
-use std::fmt::{self, Display, Formatter};
-
 use corpus::Mmseqs;
 use corpus::overlap::{Kinship, relatives, sequences};
 use ensemble::TrainingChain;
@@ -100,32 +98,5 @@ impl Overlap {
         [("near-identical", &self.near_identical)]
             .into_iter()
             .chain(homologous)
-    }
-}
-
-impl Display for Overlap {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "\noverlap with training    chains  residues      Q3  mean Q3  SOV'99"
-        )?;
-        for (name, division) in self.divisions() {
-            let mut row = |name: &str, scores: &Option<Summary>| match scores {
-                Some(s) => writeln!(
-                    f,
-                    "{name:<24}{:7}{:10}{:8.2}{:9.2}{:8.2}",
-                    s.chains, s.residues, s.q3, s.mean_q3, s.sov99
-                ),
-                None => writeln!(f, "{name:<24}{:7}", 0),
-            };
-            row(name, &division.only)?;
-            if division.chains > 0 {
-                row("  without them", &division.without)?;
-            }
-        }
-        if let Some(reason) = self.unchecked() {
-            writeln!(f, "{:<24}not checked ({reason})", "homologous")?;
-        }
-        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use base::Monitor;
 use corpus::build::Sources;
 use corpus::{Mmseqs, Queries, Report};
-use ensemble::{Channels, Model, Query, Votes};
+use ensemble::{Channels, Model, Query, TrainingChain, Votes};
 use protein::corpus::Pool;
 use protein::input::Need;
 use protein::{Chain, Prediction};
@@ -26,12 +26,14 @@ pub struct Predictor {
 }
 
 /// What [`Predictor::evaluate`] adds to the scores.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct EvaluationOptions {
     /// Look for homologues of the training chains, if MMseqs2 is on the `PATH`. On by default.
     pub homologues: bool,
     /// Score every bin's members on every bin's chains.
     pub cross_bins: bool,
+    /// The corpora that the model was trained on, for a shared model, which holds no sequences.
+    pub training: Vec<PathBuf>,
 }
 
 impl Default for EvaluationOptions {
@@ -39,6 +41,7 @@ impl Default for EvaluationOptions {
         Self {
             homologues: true,
             cross_bins: false,
+            training: Vec::new(),
         }
     }
 }
@@ -115,18 +118,44 @@ impl Predictor {
     pub fn evaluate(
         &self,
         chains: &[Chain],
-        options: EvaluationOptions,
+        options: &EvaluationOptions,
         monitor: &dyn Monitor,
     ) -> Result<Evaluation> {
+        let training = self.training_chains(&options.training)?;
         let mut evaluation = Evaluation::of(&self.model, chains, options.cross_bins, monitor)?;
+        if training.is_empty() {
+            return Ok(evaluation);
+        }
         let scored = chains.iter().filter(|chain| chain.is_labelled());
         let tallies = evaluation.per_chain.iter().map(|scores| &scores.tally);
         evaluation.overlap = Some(Overlap::of(
             &Vec::from_iter(scored.zip(tallies)),
-            &self.model.training_chains()?,
+            &training,
             Mmseqs::find().ok().filter(|_| options.homologues).as_ref(),
         )?);
         Ok(evaluation)
+    }
+
+    /// Those of the corpora, if any are given, or else the model's own.
+    fn training_chains(&self, corpora: &[PathBuf]) -> Result<Vec<TrainingChain>> {
+        if corpora.is_empty() {
+            return Ok(self.model.training_chains()?);
+        }
+        let mut chains = Vec::new();
+        for chain in Pool::new(corpora) {
+            let chain = chain?;
+            let (id, seq) = (chain.id().into(), chain.seq().into());
+            chains.push(TrainingChain { id, seq });
+        }
+        // The model's own order, which decides between equally close relatives.
+        chains.sort_by(|a, b| (&a.id, &a.seq).cmp(&(&b.id, &b.seq)));
+        let (given, trained) = (chains.len(), self.model.outline().corpus.chains);
+        if given != trained {
+            tracing::warn!(
+                "the training corpus given has {given} chains, but the model was trained on {trained}"
+            );
+        }
+        Ok(chains)
     }
 }
 

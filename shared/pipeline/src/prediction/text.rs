@@ -2,25 +2,33 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use protein::score::Summary;
+
+use super::columns::Column;
 use super::evaluation::Evaluation;
 
-/// A percentage, or a dash where there is nothing to divide by.
+pub const UNKNOWN_OVERLAP: &str = "the model holds no sequences; give its corpus with --training";
+
+/// A score, or a dash where there is nothing to divide by.
 struct Figure(Option<f64>);
 
 impl Display for Figure {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0.map_or("-".into(), |value| format!("{value:.2}")))
+        let (width, decimals) = (f.width().unwrap_or(0), f.precision().unwrap_or(2));
+        match self.0 {
+            Some(value) => write!(f, "{value:width$.decimals$}"),
+            None => write!(f, "{:>width$}", "-"),
+        }
     }
 }
 
 impl Display for Evaluation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.headline(f)?;
-        if let Some(overlap) = &self.overlap {
-            overlap.fmt(f)?;
-        }
+        self.overlap(f)?;
         self.states(f)?;
-        self.bins(f)?;
+        let bins = self.per_bin.iter().filter(|bin| bin.scores.is_some());
+        self.table(f, "bin", 11, bins.map(|bin| (&*bin.name, &bin.scores)))?;
         self.crossed(f)
     }
 }
@@ -41,25 +49,76 @@ impl Evaluation {
         let (all, bounds) = (&self.overall, self.intervals.as_ref());
         writeln!(f, "{:<20}{:>8}", "chains", all.chains)?;
         writeln!(f, "{:<20}{:>8}", "labelled residues", all.residues)?;
-        for (name, value, interval) in [
-            ("Q3", Some(all.q3), bounds.map(|b| b.q3)),
+        let (q8, mcc) = (
+            bounds.and_then(|b| b.q8),
+            bounds.and_then(|b| b.disorder_mcc),
+        );
+        for (name, value, interval, decimals) in [
+            ("Q3", Some(all.q3), bounds.map(|b| b.q3), 2),
             (
                 "mean Q3 per chain",
                 Some(all.mean_q3),
                 bounds.map(|b| b.mean_q3),
+                2,
             ),
-            ("SOV'99", Some(all.sov99), bounds.map(|b| b.sov99)),
-            ("internal Q3", all.internal_q3, None),
-            ("boundary Q3", all.boundary_q3, None),
-            ("calibration error", Some(self.calibration.ece), None),
+            ("SOV'99", Some(all.sov99), bounds.map(|b| b.sov99), 2),
+            ("Q8", all.q8, q8, 2),
+            ("disorder MCC", all.disorder_mcc, mcc, 3),
+            ("internal Q3", all.internal_q3, None, 2),
+            ("boundary Q3", all.boundary_q3, None, 2),
+            ("calibration error", Some(self.calibration.ece), None, 2),
+            ("short helices", all.short_helices, None, 2),
         ] {
-            write!(f, "{name:<20}{:>8}", Figure(value))?;
+            let Some(value) = value else { continue };
+            write!(f, "{name:<20}{value:8.decimals$}")?;
             if let Some([low, high]) = interval {
-                write!(f, "  (95% interval {low:.2} to {high:.2})")?;
+                write!(f, "  (95% interval {low:.decimals$} to {high:.decimals$})")?;
             }
             writeln!(f)?;
         }
         Ok(())
+    }
+
+    fn overlap(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some(overlap) = &self.overlap else {
+            return writeln!(f, "\noverlap with training   unknown ({UNKNOWN_OVERLAP})");
+        };
+        let mut rows = Vec::new();
+        for (name, division) in overlap.divisions() {
+            rows.push((name, &division.only));
+            rows.extend((division.chains > 0).then_some(("  without them", &division.without)));
+        }
+        self.table(f, "overlap with training", 24, rows)?;
+        match overlap.unchecked() {
+            Some(reason) => writeln!(f, "{:<24}not checked ({reason})", "homologous"),
+            None => Ok(()),
+        }
+    }
+
+    /// A row for each group of chains, whose names take `width`.
+    fn table<'a>(
+        &self,
+        f: &mut Formatter<'_>,
+        title: &str,
+        width: usize,
+        rows: impl IntoIterator<Item = (&'a str, &'a Option<Summary>)>,
+    ) -> fmt::Result {
+        let columns = Column::all_of(&self.overall);
+        let room = |column: &Column| column.name.len().max(6) + 2;
+        write!(f, "\n{title:<width$} chains  residues")?;
+        (columns.iter()).try_for_each(|column| write!(f, "{:>1$}", column.name, room(column)))?;
+        for (name, scores) in rows {
+            let chains = scores.as_ref().map_or(0, |scores| scores.chains);
+            write!(f, "\n{name:<width$}{chains:7}")?;
+            let Some(scores) = scores else { continue };
+            write!(f, "{:10}", scores.residues)?;
+            for column in &columns {
+                let decimals = if column.is_percent { 2 } else { 3 };
+                let figure = Figure((column.value)(scores));
+                write!(f, "{figure:>0$.decimals$}", room(column))?;
+            }
+        }
+        writeln!(f)
     }
 
     fn states(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -68,16 +127,6 @@ impl Evaluation {
             let (precision, recall) = (Figure(scores.precision), Figure(scores.recall));
             let state = scores.state;
             writeln!(f, "{state:<5}{precision:>11}{recall:>8}{h:9}{e:9}{c:9}")?;
-        }
-        Ok(())
-    }
-
-    fn bins(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "\nbin         chains  residues      Q3  mean Q3  SOV'99")?;
-        for bin in &self.per_bin {
-            let Some(s) = &bin.scores else { continue };
-            write!(f, "{:<11}{:7}{:10}", bin.name, s.chains, s.residues)?;
-            writeln!(f, "{:8.2}{:9.2}{:8.2}", s.q3, s.mean_q3, s.sov99)?;
         }
         Ok(())
     }

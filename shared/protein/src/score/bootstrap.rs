@@ -7,12 +7,14 @@ use super::{Summary, Tally};
 
 const RESAMPLES: usize = 2000;
 
-/// 95% percentile intervals, each `[low, high]` in percent.
+/// 95% percentile intervals, each `[low, high]`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Intervals {
     pub q3: [f64; 2],
     pub mean_q3: [f64; 2],
     pub sov99: [f64; 2],
+    pub q8: Option<[f64; 2]>,
+    pub disorder_mcc: Option<[f64; 2]>,
 }
 
 /// Resamples whole chains, because the residues of one are not independent.
@@ -30,15 +32,18 @@ pub fn bootstrap<'a>(tallies: impl IntoIterator<Item = &'a Tally>, seed: u64) ->
     let count = tallies.len();
     let resample = |_| Summary::of((0..count).map(|_| tallies[random.below(count)]));
     let summaries: Vec<Summary> = (0..RESAMPLES).map(resample).collect::<Option<_>>()?;
-    let interval = |score: fn(&Summary) -> f64| {
-        let mut scores: Vec<f64> = summaries.iter().map(score).collect();
+    // A resample that happens to have no chain with the score's labels is left out.
+    let interval = |score: fn(&Summary) -> Option<f64>| {
+        let mut scores: Vec<f64> = summaries.iter().filter_map(score).collect();
         scores.sort_by(f64::total_cmp);
-        let tail = RESAMPLES / 40;
-        [scores[tail], scores[RESAMPLES - 1 - tail]]
+        let tail = scores.len() / 40;
+        Some([*scores.get(tail)?, scores[scores.len() - 1 - tail]])
     };
     Some(Intervals {
-        q3: interval(|s| s.q3),
-        mean_q3: interval(|s| s.mean_q3),
-        sov99: interval(|s| s.sov99),
+        q3: interval(|s| Some(s.q3))?,
+        mean_q3: interval(|s| Some(s.mean_q3))?,
+        sov99: interval(|s| Some(s.sov99))?,
+        q8: interval(|s| s.q8),
+        disorder_mcc: interval(|s| s.disorder_mcc),
     })
 }

@@ -20,6 +20,12 @@ pub struct Summary {
     pub sov99: f64,
     pub internal_q3: Option<f64>,
     pub boundary_q3: Option<f64>,
+    /// Over the chains that are labelled in eight states, if the model predicts those.
+    pub q8: Option<f64>,
+    /// From -1 to 1, over the chains that say which residues are resolved.
+    pub disorder_mcc: Option<f64>,
+    /// The share of predicted helices that have one or two residues.
+    pub short_helices: Option<f64>,
     pub states: [StateScores; 3],
     /// Rows are labels and columns predictions, both H, E, C.
     pub confusion: [[u64; 3]; 3],
@@ -61,6 +67,9 @@ impl Summary {
             sov99: pooled.sov99()?,
             internal_q3: pooled.internal.percent(),
             boundary_q3: pooled.boundary.percent(),
+            q8: pooled.eight.percent(),
+            disorder_mcc: pooled.disorder_mcc(),
+            short_helices: pooled.short_helices.percent(),
             states: State::ALL.map(state_scores),
             confusion,
         })

@@ -6,12 +6,20 @@ use super::share::{Share, percent};
 use super::sov;
 use crate::{Labels, State};
 
+/// A helix of fewer residues cannot make one turn.
+const SHORTEST_HELIX: usize = 3;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Tally {
     pub(super) confusion: [[u64; 3]; 3],
     pub(super) sov: Share,
     pub(super) internal: Share,
     pub(super) boundary: Share,
+    pub(super) eight: Share,
+    /// Rows are labels and columns predictions, both ordered and then disordered.
+    pub(super) disorder: [[u64; 2]; 2],
+    /// Of the predicted helices.
+    pub(super) short_helices: Share,
 }
 
 impl Tally {
@@ -41,7 +49,30 @@ impl Tally {
             };
             region.add(f64::from(state == prediction), 1);
         }
+        for segment in predicted.chunk_by(PartialEq::eq) {
+            if segment[0] == State::Helix {
+                (tally.short_helices).add(f64::from(segment.len() < SHORTEST_HELIX), 1);
+            }
+        }
         tally
+    }
+
+    /// Counts a residue that has a label and a prediction in eight states.
+    pub fn add_eight(&mut self, is_right: bool) {
+        self.eight.add(f64::from(is_right), 1);
+    }
+
+    /// Counts a residue that is known to be in its structure or missing from it.
+    pub fn add_disorder(&mut self, is_missing: bool, is_predicted_so: bool) {
+        self.disorder[usize::from(is_missing)][usize::from(is_predicted_so)] += 1;
+    }
+
+    /// Matthews's correlation; `None` unless the labels have both kinds of residue.
+    pub(super) fn disorder_mcc(&self) -> Option<f64> {
+        let [[tn, fp], [fn_, tp]] = self.disorder.map(|row| row.map(|count| count as f64));
+        let (labels, predictions) = ((tn + fp) * (fn_ + tp), (tn + fn_) * (fp + tp));
+        // A constant prediction makes the numerator 0 too, and scores 0.
+        (labels > 0.0).then(|| (tp * tn - fp * fn_) / (labels * predictions.max(1.0)).sqrt())
     }
 
     /// How many residues have a label.
@@ -66,14 +97,26 @@ impl Tally {
 
 impl AddAssign<&Tally> for Tally {
     fn add_assign(&mut self, other: &Tally) {
-        let cells = self.confusion.as_flattened_mut().iter_mut();
-        cells
-            .zip(other.confusion.as_flattened())
-            .for_each(|(sum, count)| *sum += count);
-        self.sov.add(other.sov.earned, other.sov.possible);
-        self.internal
-            .add(other.internal.earned, other.internal.possible);
-        self.boundary
-            .add(other.boundary.earned, other.boundary.possible);
+        for (sums, counts) in [
+            (
+                self.confusion.as_flattened_mut(),
+                other.confusion.as_flattened(),
+            ),
+            (
+                self.disorder.as_flattened_mut(),
+                other.disorder.as_flattened(),
+            ),
+        ] {
+            (sums.iter_mut().zip(counts)).for_each(|(sum, count)| *sum += count);
+        }
+        for (sum, share) in [
+            (&mut self.sov, other.sov),
+            (&mut self.internal, other.internal),
+            (&mut self.boundary, other.boundary),
+            (&mut self.eight, other.eight),
+            (&mut self.short_helices, other.short_helices),
+        ] {
+            sum.add(share.earned, share.possible);
+        }
     }
 }

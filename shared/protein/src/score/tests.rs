@@ -82,3 +82,22 @@ fn a_seed_gives_the_interval_that_the_first_release_gave() {
     let tallies: Vec<Tally> = (0..50).map(chain).collect();
     assert_eq!(bootstrap(&tallies, 7).unwrap().q3, [41.04, 56.84]);
 }
+
+#[test]
+fn short_helices_and_the_disorder_mcc_are_pooled_over_chains() {
+    let labels = crate::Labels::new("CCCCCCC").unwrap();
+    let mut one = Tally::of(
+        &labels,
+        &[0, 0, 2, 0, 0, 0, 1].map(|s| crate::State::ALL[s]),
+    );
+    let mut other = Tally::of(&labels, &[crate::State::Helix; 7]);
+    let mcc = |tallies: &[&Tally]| Summary::of(tallies.iter().copied()).unwrap().disorder_mcc;
+    (0..6).for_each(|_| one.add_disorder(false, false));
+    assert_eq!(mcc(&[&one]), None);
+    (0..2).for_each(|_| one.add_disorder(true, false));
+    assert_eq!(mcc(&[&one]), Some(0.0));
+    (0..4).for_each(|residue| other.add_disorder(residue > 0, true));
+    assert_eq!(mcc(&[&one, &other]), Some(16.0 / 1120f64.sqrt()));
+    let both = Summary::of([&one, &other]).unwrap();
+    assert_eq!((both.short_helices, both.q8), (Some(100.0 / 3.0), None));
+}

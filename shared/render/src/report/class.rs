@@ -5,7 +5,7 @@ use gasvm::{Evolution, FEATURE_NAMES, FEATURES, Generation, Scores, Training, Va
 use protein::Class;
 
 use super::charts::{ACCENT, BOTTOM, LEFT, RIGHT, TOP, WIDTH, below, finish, rule};
-use super::{card, page, tables, tile};
+use super::{card, page, percent, tables, tile};
 use crate::svg::{FAINT, INK, Markup, RULE, document, put};
 
 /// `subject` names the table.
@@ -29,7 +29,7 @@ pub fn validation_report(validation: &Validation, subject: &str) -> String {
     page("class cross-validation", subject, &note, |out| {
         put!(out, r#"<dl class="tiles three">"#);
         for (title, meaning, scores) in validation.scores.titled() {
-            tile(out, title, scores.accuracy, 2, meaning);
+            tile(out, title, &percent(scores.accuracy, 2), meaning);
         }
         let effect = &validation.weights_effect;
         put!(

@@ -6,7 +6,7 @@ mod overlap;
 mod tables;
 
 use ensemble::{Model, Recipe};
-use pipeline::prediction::Evaluation;
+use pipeline::prediction::{Evaluation, UNKNOWN_OVERLAP};
 
 pub use self::class::{search_report, validation_report};
 
@@ -60,16 +60,14 @@ fn page(kind: &str, subject: &str, note: &str, content: impl FnOnce(&mut Markup)
 fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     tiles(out, evaluation);
     // Next to the scores, because it says whether to believe them.
-    if let Some(overlap) = &evaluation.overlap {
-        card(
-            out,
-            "Overlap with training",
-            &overlap::verdict(overlap),
-            |out| {
-                overlap::tables(out, overlap);
-            },
-        );
-    }
+    let (found, overall) = (evaluation.overlap.as_ref(), &evaluation.overall);
+    let unknown = || format!(r#"<b class="warning">Overlap is unknown:</b> {UNKNOWN_OVERLAP}."#);
+    let verdict = found.map_or_else(unknown, overlap::verdict);
+    card(out, "Overlap with training", &verdict, |out| {
+        if let Some(found) = found {
+            overlap::tables(out, found, overall);
+        }
+    });
 
     put!(out, r#"<div class="pair">"#);
     let note = "A dot is a chain. A line is the Q3 of a bin's residues.";
@@ -87,7 +85,9 @@ fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     });
     let note = "Each bin's members predict its own chains.";
     card(out, "Scores by bin", note, |out| {
-        tables::bins(out, evaluation);
+        let bins = evaluation.per_bin.iter();
+        let rows = bins.filter_map(|bin| Some((bin.name.clone(), bin.scores.as_ref()?)));
+        tables::scores(out, overall, "bin", rows);
     });
     put!(out, "</div>\n");
 
@@ -111,33 +111,39 @@ fn card(out: &mut Markup, title: &str, note: &str, content: impl FnOnce(&mut Mar
 
 fn tiles(out: &mut Markup, evaluation: &Evaluation) {
     let (all, bounds) = (&evaluation.overall, evaluation.intervals.as_ref());
-    let interval = |bounds: Option<[f64; 2]>| match bounds {
-        Some([low, high]) => format!("95% interval {low:.1}&nbsp;to&nbsp;{high:.1}"),
+    let interval = |bounds: Option<[f64; 2]>, decimals: usize| match bounds {
+        Some([low, high]) => {
+            format!("95% interval {low:.decimals$}&nbsp;to&nbsp;{high:.decimals$}")
+        }
         None => "one chain gives no interval".into(),
     };
-    let ece = evaluation.calibration.ece;
     put!(out, r#"<dl class="tiles">"#);
-    for (name, value, note) in [
-        ("Q3", all.q3, interval(bounds.map(|b| b.q3))),
-        (
-            "Q3 per chain",
-            all.mean_q3,
-            interval(bounds.map(|b| b.mean_q3)),
-        ),
-        ("SOV'99", all.sov99, interval(bounds.map(|b| b.sov99))),
-        ("Calibration error", ece, "lower is better".into()),
+    for (name, value, bounds) in [
+        ("Q3", Some(all.q3), bounds.map(|b| b.q3)),
+        ("Q3 per chain", Some(all.mean_q3), bounds.map(|b| b.mean_q3)),
+        ("SOV'99", Some(all.sov99), bounds.map(|b| b.sov99)),
+        ("Q8", all.q8, bounds.and_then(|b| b.q8)),
     ] {
-        tile(out, name, value, 1, &note);
+        let Some(value) = value else { continue };
+        tile(out, name, &percent(value, 1), &interval(bounds, 1));
     }
+    if let Some(mcc) = all.disorder_mcc {
+        let note = interval(bounds.and_then(|b| b.disorder_mcc), 2);
+        tile(out, "Disorder MCC", &format!("{mcc:.2}"), &note);
+    }
+    let ece = percent(evaluation.calibration.ece, 1);
+    tile(out, "Calibration error", &ece, "lower is better");
     put!(out, "</dl>\n");
 }
 
-fn tile(out: &mut Markup, name: &str, percent: f64, decimals: usize, note: &str) {
-    put!(
-        out,
-        r#"<div class="card"><dt>{name}</dt><dd class="figure">"#
-    );
-    put!(out, "{percent:.decimals$}<small>%</small></dd>");
+fn percent(value: f64, decimals: usize) -> String {
+    format!("{value:.decimals$}<small>%</small>")
+}
+
+/// `figure` is markup.
+fn tile(out: &mut Markup, name: &str, figure: &str, note: &str) {
+    put!(out, r#"<div class="card"><dt>{name}</dt>"#);
+    put!(out, r#"<dd class="figure">{figure}</dd>"#);
     put!(out, r#"<dd class="note">{note}</dd></div>"#);
 }
 

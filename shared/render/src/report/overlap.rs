@@ -1,8 +1,9 @@
 //! The report's account of test chains that the model has, in effect, already seen.
 
 use pipeline::prediction::Overlap;
+use protein::score::Summary;
 
-use super::tables::{SCORES, head, row, scores};
+use super::tables::{head, row, scores};
 use crate::svg::{Markup, escape, put};
 
 pub fn verdict(overlap: &Overlap) -> String {
@@ -21,19 +22,18 @@ pub fn verdict(overlap: &Overlap) -> String {
     }
 }
 
-pub fn tables(out: &mut Markup, overlap: &Overlap) {
+pub fn tables(out: &mut Markup, overlap: &Overlap, overall: &Summary) {
     if overlap.relatives.is_empty() {
         return;
     }
-    head(out, [""].into_iter().chain(SCORES));
+    let mut rows = Vec::new();
     for (name, division) in overlap.divisions().filter(|(_, d)| d.chains > 0) {
         for (side, summary) in [("Only", &division.only), ("Without", &division.without)] {
-            if let Some(summary) = summary {
-                row(out, &format!("{side} {name} chains"), scores(summary));
-            }
+            rows.extend(summary.iter().map(|s| (format!("{side} {name} chains"), s)));
         }
     }
-    put!(out, r#"</table><details class="relatives">"#);
+    scores(out, overall, "", rows);
+    put!(out, r#"<details class="relatives">"#);
     put!(out, "<summary>Each chain and its relative</summary>");
     head(out, ["Chain", "Kinship", "Training chain"]);
     for relative in &overlap.relatives {

@@ -1,6 +1,6 @@
 //! The report's tables.
 
-use pipeline::prediction::Evaluation;
+use pipeline::prediction::{Column, Evaluation};
 use protein::{State, score::Summary};
 
 use crate::svg::{Markup, escape, name, put};
@@ -44,27 +44,40 @@ pub fn confusion(out: &mut Markup, all: &Summary) {
     row(out, "Precision", precisions.chain([String::new()]));
     put!(
         out,
-        r#"</table><p class="note">Helix and strand residues score {} inside a segment and {} at its ends.</p>"#,
+        r#"</table><p class="note">Helix and strand residues score {} inside a segment and {} at its ends."#,
         percent(all.internal_q3),
         percent(all.boundary_q3)
     );
+    if let Some(short) = all.short_helices {
+        put!(
+            out,
+            " {short:.1}% of predicted helices have one or two residues."
+        );
+    }
+    put!(out, "</p>");
 }
 
-pub const SCORES: [&str; 5] = ["Chains", "Residues", "Q3", "Mean Q3", "SOV'99"];
-
-/// The cells under `SCORES`.
-pub fn scores(summary: &Summary) -> impl Iterator<Item = String> {
-    let counts = [summary.chains.to_string(), summary.residues.to_string()];
-    let shares = [summary.q3, summary.mean_q3, summary.sov99];
-    counts.into_iter().chain(shares.map(Some).map(percent))
-}
-
-pub fn bins(out: &mut Markup, evaluation: &Evaluation) {
-    head(out, ["Bin"].into_iter().chain(SCORES));
-    for bin in &evaluation.per_bin {
-        if let Some(summary) = &bin.scores {
-            row(out, &bin.name, scores(summary));
-        }
+/// A row for each named group of chains.
+pub fn scores<'a>(
+    out: &mut Markup,
+    overall: &Summary,
+    title: &str,
+    rows: impl IntoIterator<Item = (String, &'a Summary)>,
+) {
+    let columns = Column::all_of(overall);
+    let names = columns.iter().map(|column| column.name);
+    head(out, [title, "chains", "residues"].into_iter().chain(names));
+    for (name, summary) in rows {
+        let counts = [summary.chains.to_string(), summary.residues.to_string()];
+        let cell = |column: &Column| match (column.value)(summary) {
+            Some(value) if !column.is_percent => format!("{value:.2}"),
+            value => percent(value),
+        };
+        row(
+            out,
+            &name,
+            counts.into_iter().chain(columns.iter().map(cell)),
+        );
     }
     put!(out, "</table>");
 }
