@@ -26,6 +26,8 @@ pub(crate) struct Gatherer<'a> {
     pub skip_bad_files: bool,
     /// In one file.
     pub max_alignments: Option<usize>,
+    /// In one file, where a record that is a complex gives many.
+    pub max_chains: Option<usize>,
     pub cache: Cache,
     pub tools: Tools,
 }
@@ -159,6 +161,9 @@ impl Gatherer<'_> {
         let (mut entries, mut count) = (Vec::new(), 0);
         let read = input::read(format, lines, self.need, self.can_search, &mut |entry| {
             count += usize::from(!matches!(entry, Entry::Caveat(_)));
+            if self.max_chains.is_some_and(|limit| count > limit) {
+                return;
+            }
             // A file's only chain may yet be chosen by another name. Of the whole PDB, keep no more than is chosen.
             if count == 1
                 || !matches!(&entry, Entry::Chain { chain, .. } if !self.wants(chain.id()))
@@ -173,11 +178,14 @@ impl Gatherer<'_> {
             .iter()
             .filter(|entry| matches!(entry, Entry::Alignment(_)))
             .count();
-        if let Some(limit) = self.max_alignments.filter(|&limit| alignments > limit) {
-            return Ok(Outcome::Bad(
-                Error::new(format!("holds more than the limit of {limit} alignments"))
-                    .in_file(file),
-            ));
+        for (limit, found, what) in [
+            (self.max_chains, count, "chains"),
+            (self.max_alignments, alignments, "alignments"),
+        ] {
+            if let Some(limit) = limit.filter(|&limit| found > limit) {
+                let cause = format!("holds more than the limit of {limit} {what}");
+                return Ok(Outcome::Bad(Error::new(cause).in_file(file)));
+            }
         }
         let (mut parts, mut caveats) = (Vec::new(), Vec::new());
         for entry in entries {

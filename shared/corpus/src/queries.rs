@@ -83,6 +83,7 @@ impl<'a> Queries<'a> {
         }
         let gatherer = Gatherer {
             need,
+            max_chains: Some(MAX_RECORDS),
             max_alignments: Some(MAX_ALIGNMENTS),
             ..Gatherer::default()
         };

@@ -10,6 +10,8 @@ use crate::text::excerpt;
 use crate::{Chain, Error, Result};
 use words::BLOCK;
 
+const MAX_COMPLEX: usize = 200;
+
 /// A record's chains with their ids, or for each the reason that it is none. What was changed on
 /// the way is added to `changes`.
 pub fn chains(record: &Record, changes: &mut Vec<String>) -> Vec<(String, Result<Chain>)> {
@@ -25,6 +27,16 @@ pub fn chains(record: &Record, changes: &mut Vec<String>) -> Vec<(String, Result
         return vec![(record.id.clone(), chain)];
     }
     let (id, count) = (&record.id, parts.len());
+    // Each part repeats the id, so both are checked before any is made.
+    let fits = match count {
+        ..=MAX_COMPLEX => Chain::new(id, "X").map(drop),
+        _ => Err(Error::new(format!(
+            "joins more than the limit of {MAX_COMPLEX} chains"
+        ))),
+    };
+    if let Err(reason) = fits {
+        return vec![(id.clone(), Err(reason))];
+    }
     changes.push(format!(
         "read as a complex of {count} chains, {id}_1 to {id}_{count}, each on its own"
     ));
@@ -111,6 +123,8 @@ fn chain(id: &str, letters: &[u8], description: &str, changes: &mut Vec<String>)
     nucleic::check(&residues, description)?;
     if nucleic::is_possible(&residues) {
         changes.push("read as protein, though it could be DNA".into());
+    } else if residues.len() < BLOCK && residues.iter().any(|letter| b"OU".contains(letter)) {
+        changes.push("read as residues, though it could be a word".into());
     }
     Chain::new(id, residues)
 }

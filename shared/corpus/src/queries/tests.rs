@@ -27,6 +27,8 @@ fn too_many_records_or_alignments_are_refused_before_any_work() {
         let records = record.repeat(MAX_RECORDS + 1);
         assert!(error(&records, Need::Sequences).contains("limit of 100000 records"));
     }
+    let complexes = format!(">a\n{}\n", "M:".repeat(200)).repeat(501);
+    assert!(error(&complexes, Need::Sequences).contains("limit of 100000 chains"));
     let alignments = "# STOCKHOLM 1.0\na MK\n//\n".repeat(MAX_ALIGNMENTS + 1);
     assert!(error(&alignments, Need::Profiles).contains("limit of 16 alignments"));
 }

@@ -23,16 +23,17 @@ struct Line {
 /// alone on a line, or a table of letters, is no sign of that.
 pub(super) fn begins<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> bool {
     let lines = lines.filter(|line| !is_comment(line) && runs(line).next().is_some());
-    let (count, sequences) = (
-        lines.clone().count(),
-        lines.filter(|line| is_sequence(line)),
-    );
-    let is_mostly = 2 * sequences.clone().count() >= count;
-    sequences.into_iter().any(|line| {
-        let lengths = runs(line).map(<[u8]>::len);
-        let (longest, all) = (lengths.clone().max().unwrap_or(0), lengths.sum::<usize>());
-        all >= LONGEST_WORD || (is_mostly && (longest >= MIN_PEPTIDE || count == 1))
-    })
+    let sequences = lines.clone().filter(|line| is_sequence(line));
+    let letters = |line| runs(line).map(<[u8]>::len).sum::<usize>();
+    let is_telling =
+        |line| letters(line) >= BLOCK || runs(line).any(|run| run.len() >= MIN_PEPTIDE);
+    let count = lines.clone().count();
+    let is_mostly = 2 * sequences.clone().count() >= count
+        || 2 * sequences.clone().map(letters).sum::<usize>() >= lines.map(letters).sum();
+    is_mostly
+        && sequences
+            .into_iter()
+            .any(|line| count == 1 || is_telling(line))
 }
 
 fn is_comment(line: &[u8]) -> bool {
@@ -58,7 +59,7 @@ pub(super) fn read(source: &mut Lines, id: &str) -> Result<Vec<Record>> {
     let (lines, mut records) = (lines(source)?, Vec::<Record>::new());
     let mut before = None::<&Line>;
     for (index, line) in lines.iter().enumerate() {
-        let next = lines.get(index + 1).filter(|next| !next.after_blank);
+        let next = lines.get(index + 1);
         let is_numbered = line.position.is_some()
             && before.is_some_and(|b| b.position.is_some() && line.continues(b));
         let is_title = !is_numbered && line.is_title(next, before.is_none() || line.after_blank);
@@ -135,16 +136,21 @@ fn lines(source: &mut Lines) -> Result<Vec<Line>> {
 }
 
 impl Line {
-    /// `next` is the line directly below. A line that does not open a paragraph may be the short
+    /// A line that does not open a paragraph may be the short
     /// end of a sequence, so more is asked of it.
     fn is_title(&self, next: Option<&Line>, opens: bool) -> bool {
         let text = &self.text;
         if is_in_blocks(text) || runs(text).any(|run| run.len() >= LONGEST_WORD) {
             return false;
         }
-        let heads = next.is_some_and(|next| next.residues >= self.residues + LONGEST_WORD);
+        let heads = next
+            .is_some_and(|next| !next.after_blank && next.residues >= self.residues + LONGEST_WORD);
         match opens {
-            true => heads || !is_sequence(text),
+            true => {
+                heads
+                    || !is_sequence(text)
+                    || (next.is_some() && is_word(&text.to_ascii_lowercase()))
+            }
             false => is_text(text) || (heads && !is_sequence(text)),
         }
     }

@@ -149,6 +149,10 @@ fn what_only_looks_like_protein_fasta_is_refused() {
         ("@read\nACGT\n+\n>III", "FASTQ"),
         ("hello world", "not a format"),
         ("1\tA\tP\tE\n2\tA\tN\tE", "not a format"),
+        (
+            "Some notes on it\nand more of them\nMKVLAAGWYDRN\nthe end",
+            "not a format",
+        ),
         ("1UBIA\n2ABCB", "not a format"),
         ("id,seq\na,MKVLAAGWYDRNMKVLAAGWYDRN", "not a format"),
     ] {

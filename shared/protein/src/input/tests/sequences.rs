@@ -101,6 +101,7 @@ fn titles_and_blank_lines_part_bare_sequences() {
     for (title, id) in [
         ("Ubiquitin K48R", "Ubiquitin_K48R"),
         ("ubiquitin\n", "ubiquitin"),
+        ("UBIQUITIN\n", "UBIQUITIN"),
         ("TRYPSIN", "TRYPSIN"),
         ("Sequence 1:", "Sequence_1"),
         ("MY HUMAN PROTEIN\nfrom the lab", "MY_HUMAN_PROTEIN"),
@@ -184,6 +185,7 @@ fn what_is_changed_is_said() {
         ("MKVW\n\nDE", "a=MKVWDE", "unevenly"),
         ("WT\nMKVLAAGWYDRN", "a=WTMKVLAAGWYDRN", "unevenly"),
         ("MK\n>\nWY", "a=MK line3=WY", "has no id"),
+        ("NULL", "a=NULL", "could be a word"),
         ("GATTACA", "a=GATTACA", "could be DNA"),
     ] {
         reads(&format!(">a\n{text}"), chains, warning);
@@ -205,6 +207,7 @@ fn a_record_that_is_no_protein_is_named_and_costs_no_other() {
         ("MQ1FVKTLTGKT", "digit"),
         ("MQ?F", "'?' is not"),
         ("MQéF", "'é' is not"),
+        (&"M:".repeat(201), "limit of 200"),
         ("CGCGAATTCGCG", "DNA"),
         ("aug gcg uua gcc", "DNA"),
         ("ATGGCRTTYGCCATGNNNGCGTTAGCC", "DNA"),
@@ -232,7 +235,7 @@ fn peptides_of_few_letters_are_protein() {
         "CCHHHHHHCEEC",
         "SERVAL",
         "TAGCAGMGGG",
-        "MKVBZUOJX",
+        "MKVBZUOJXW",
         "TCTGGADCTSCTGACTGCGNCPNA",
     ] {
         reads(
