@@ -21,6 +21,7 @@ unsafe fn widen(halves: __m256i) -> __m256i {
 
 impl Vector for __m256i {
     const LANES: usize = 8;
+    const NARROW_DOT: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u32) -> Self {
@@ -73,6 +74,21 @@ impl Vector for __m256i {
     }
 
     #[inline(always)]
+    unsafe fn shift_left(self, bits: u32) -> Self {
+        unsafe { _mm256_sll_epi32(self, _mm_cvtsi32_si128(bits as i32)) }
+    }
+
+    #[inline(always)]
+    unsafe fn max_floats(self, other: Self) -> Self {
+        unsafe {
+            _mm256_castps_si256(_mm256_max_ps(
+                _mm256_castsi256_ps(self),
+                _mm256_castsi256_ps(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn sub_floats(self, other: Self) -> Self {
         unsafe {
             _mm256_castps_si256(_mm256_sub_ps(
@@ -106,6 +122,11 @@ impl Vector for __m256i {
             let second = _mm256_maddubs_epi16(unsigned[1], signed[1]);
             self.add_ints(widen(_mm256_add_epi16(first, second)))
         }
+    }
+
+    #[inline(always)]
+    unsafe fn add_narrow_dot(self, unsigned: Self, signed: Self) -> Self {
+        unsafe { self.add_shorts(_mm256_maddubs_epi16(unsigned, signed)) }
     }
 
     #[inline(always)]

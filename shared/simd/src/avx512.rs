@@ -92,6 +92,21 @@ impl Vector for __m512i {
     }
 
     #[inline(always)]
+    unsafe fn shift_left(self, bits: u32) -> Self {
+        unsafe { _mm512_sll_epi32(self, _mm_cvtsi32_si128(bits as i32)) }
+    }
+
+    #[inline(always)]
+    unsafe fn max_floats(self, other: Self) -> Self {
+        unsafe {
+            _mm512_castps_si512(_mm512_max_ps(
+                _mm512_castsi512_ps(self),
+                _mm512_castsi512_ps(other),
+            ))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn sub_floats(self, other: Self) -> Self {
         unsafe {
             _mm512_castps_si512(_mm512_sub_ps(

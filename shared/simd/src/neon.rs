@@ -31,6 +31,7 @@ unsafe fn sdot(mut sums: int32x4_t, left: int32x4_t, right: int32x4_t) -> int32x
 
 impl Vector for int32x4_t {
     const LANES: usize = 4;
+    const SIGNED_DOT: bool = true;
 
     #[inline(always)]
     unsafe fn load(from: *const u32) -> Self {
@@ -90,6 +91,19 @@ impl Vector for int32x4_t {
     #[inline(always)]
     unsafe fn ints_to_floats(self) -> Self {
         unsafe { vreinterpretq_s32_f32(vcvtq_f32_s32(self)) }
+    }
+
+    #[inline(always)]
+    unsafe fn shift_left(self, bits: u32) -> Self {
+        unsafe { vshlq_s32(self, vdupq_n_s32(bits as i32)) }
+    }
+
+    #[inline(always)]
+    unsafe fn max_floats(self, other: Self) -> Self {
+        unsafe {
+            let greater = vcgtq_f32(vreinterpretq_f32_s32(self), vreinterpretq_f32_s32(other));
+            vbslq_s32(greater, self, other)
+        }
     }
 
     #[inline(always)]

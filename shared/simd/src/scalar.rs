@@ -4,14 +4,12 @@ use std::array::from_fn;
 
 use super::vector::{Routine, Vector};
 
-const LANES: usize = 4;
-
 pub(crate) fn run<R: Routine>(routine: R) -> R::Output {
     // SAFETY: plain arrays need no instruction set.
-    unsafe { routine.run::<[u32; LANES], 4>() }
+    unsafe { routine.run::<[u32; 4], 4>() }
 }
 
-impl Vector for [u32; LANES] {
+impl<const LANES: usize> Vector for [u32; LANES] {
     const LANES: usize = LANES;
 
     #[inline(always)]
@@ -70,6 +68,19 @@ impl Vector for [u32; LANES] {
     #[inline(always)]
     unsafe fn ints_to_floats(self) -> Self {
         self.map(|lane| (lane as i32 as f32).to_bits())
+    }
+
+    #[inline(always)]
+    unsafe fn shift_left(self, bits: u32) -> Self {
+        self.map(|lane| lane << bits)
+    }
+
+    #[inline(always)]
+    unsafe fn max_floats(self, other: Self) -> Self {
+        from_fn(|lane| {
+            let greater = f32::from_bits(self[lane]) > f32::from_bits(other[lane]);
+            if greater { self[lane] } else { other[lane] }
+        })
     }
 
     #[inline(always)]

@@ -7,6 +7,10 @@
 /// Every method needs the implementation's instruction set. Pointers must reach `LANES` values.
 pub(crate) trait Vector: Copy {
     const LANES: usize;
+    /// Whether [`Self::add_dot`] reads its first operand's bytes as signed.
+    const SIGNED_DOT: bool = false;
+    /// Whether [`Self::add_narrow_dot`] sums in shorts.
+    const NARROW_DOT: bool = false;
 
     unsafe fn load(from: *const u32) -> Self;
     unsafe fn store(self, to: *mut u32);
@@ -21,6 +25,9 @@ pub(crate) trait Vector: Copy {
     unsafe fn shift_to_exponent(self) -> Self;
     unsafe fn ints_to_floats(self) -> Self;
 
+    unsafe fn shift_left(self, bits: u32) -> Self;
+    /// `if self > other { self } else { other }`.
+    unsafe fn max_floats(self, other: Self) -> Self;
     unsafe fn sub_floats(self, other: Self) -> Self;
     /// `self * factor + term`, rounded once.
     unsafe fn mul_add(self, factor: Self, term: Self) -> Self;
@@ -36,6 +43,13 @@ pub(crate) trait Vector: Copy {
             self.add_dot(unsigned[0], signed[0])
                 .add_dot(unsigned[1], signed[1])
         }
+    }
+
+    /// With [`Self::NARROW_DOT`], adds to each short, wrapping, the two products of its bytes,
+    /// whose sum must fit a short. Otherwise it is [`Self::add_dot`].
+    #[inline(always)]
+    unsafe fn add_narrow_dot(self, unsigned: Self, signed: Self) -> Self {
+        unsafe { self.add_dot(unsigned, signed) }
     }
 
     /// Adds the two products of each lane's signed shorts, wrapping on overflow.
