@@ -17,27 +17,32 @@ pub struct Embedding {
 }
 
 impl Weights {
-    /// What [`encode`](Self::encode) gives, rounded.
+    /// What [`encode`](Self::encode) gives, rounded. Short chains are far faster together.
+    pub fn embed_all(
+        &self,
+        sequences: &[&[u8]],
+        layers: &[usize],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Embedding>, Error> {
+        let width = layers.len() * self.shape().width;
+        let chains = self.encode(sequences, layers, monitor, |vectors| round(&vectors, width))?;
+        let join = |(windows, sequence): (Vec<Vec<u8>>, &&[u8])| {
+            Embedding::from_bytes(windows.concat().into(), sequence.len(), width)
+        };
+        chains.into_iter().zip(sequences).map(join).collect()
+    }
+
     pub fn embed(
         &self,
         sequence: &[u8],
         layers: &[usize],
         monitor: &dyn Monitor,
     ) -> Result<Embedding, Error> {
-        let (residues, width) = (sequence.len(), layers.len() * self.shape().width);
-        let mut bytes = Vec::with_capacity(size(residues, width));
-        self.encode(sequence, layers, monitor, |vectors| {
-            append(vectors, width, &mut bytes);
-        })?;
-        Embedding::from_bytes(bytes.into(), residues, width)
+        Ok(self.embed_all(&[sequence], layers, monitor)?.remove(0))
     }
 }
 
-fn size(residues: usize, width: usize) -> usize {
-    (residues + 2 * size_of::<f32>() * windows(residues).count()) * width
-}
-
-fn append(vectors: &[f32], width: usize, bytes: &mut Vec<u8>) {
+fn round(vectors: &[f32], width: usize) -> Vec<u8> {
     let (mut lows, mut highs) = (vec![f32::MAX; width], vec![f32::MIN; width]);
     for vector in vectors.chunks(width) {
         for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(vector) {
@@ -48,6 +53,7 @@ fn append(vectors: &[f32], width: usize, bytes: &mut Vec<u8>) {
     }
     let step = |(low, high): (&f32, f32)| ((high - low) / 255.0).max(1e-12);
     let steps: Vec<_> = lows.iter().zip(highs).map(step).collect();
+    let mut bytes = Vec::with_capacity(2 * size_of::<f32>() * width + vectors.len());
     bytes.extend(lows.iter().chain(&steps).flat_map(|x| x.to_le_bytes()));
     for vector in vectors.chunks(width) {
         let ranges = lows.iter().zip(&steps);
@@ -55,6 +61,7 @@ fn append(vectors: &[f32], width: usize, bytes: &mut Vec<u8>) {
             (vector.iter().zip(ranges)).map(|(x, (low, step))| ((x - low) / step + 0.5) as u8),
         );
     }
+    bytes
 }
 
 fn widen(ranges: &[f32], rows: &[u8]) -> Vec<f32> {
@@ -68,6 +75,11 @@ fn widen(ranges: &[f32], rows: &[u8]) -> Vec<f32> {
 }
 
 impl Embedding {
+    /// The bytes of a chain's embedding.
+    pub fn size(residues: usize, width: usize) -> usize {
+        (residues + 2 * size_of::<f32>() * windows(residues).count()) * width
+    }
+
     /// `width` is the values for each residue, over all the layers.
     pub fn from_bytes(bytes: Bytes, residues: usize, width: usize) -> Result<Self, Error> {
         let embedding = Self {
@@ -76,7 +88,7 @@ impl Embedding {
             width,
         };
         let is_sound = width > 0
-            && embedding.bytes.len() == size(residues, width)
+            && embedding.bytes.len() == Self::size(residues, width)
             && (embedding.windows()).all(|(ranges, _)| ranges.iter().all(|x| x.is_finite()));
         (is_sound.then_some(embedding)).ok_or(Error::Damaged("embedding"))
     }

@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use simd::Isa;
 use simd::dense::Lanes;
 
+use crate::Precision;
 use crate::weights::Norm;
 
 pub(crate) const EPSILON: f32 = 1e-5;
@@ -45,15 +46,38 @@ pub(crate) fn add(isa: Isa, sums: &mut [Lanes], terms: &[Lanes]) {
     );
 }
 
-pub(crate) fn activate(isa: Isa, values: &mut [Lanes]) {
+pub(crate) fn activate(isa: Isa, precision: Precision, input: &[Lanes], output: &mut [Lanes]) {
+    let input: &[f32] = bytemuck::cast_slice(input);
+    let pairs = bytemuck::cast_slice_mut(output).iter_mut().zip(input);
     isa.vectorise(
         #[inline(always)]
         || {
-            for x in bytemuck::cast_slice_mut(values) {
-                *x = gelu(*x);
+            if precision == Precision::Eight {
+                for (y, &x) in pairs {
+                    *y = rough_gelu(x);
+                }
+            } else {
+                for (y, &x) in pairs {
+                    *y = gelu(x);
+                }
             }
         },
     );
+}
+
+/// Within 0.0002, far less than rounding to 8 bits costs. The normal distribution's tail is fitted
+/// by a cubic to the power of 8.
+#[inline(always)]
+fn rough_gelu(x: f32) -> f32 {
+    let distance = if x.abs() < 4.5 { x.abs() } else { 4.5 };
+    let mut tail: f32 = 0.005_423_516;
+    for term in [-0.040_855_194, -0.086_322_12, 0.916_112_1] {
+        tail = tail.mul_add(distance, term);
+    }
+    for _ in 0..3 {
+        tail *= tail;
+    }
+    tail.mul_add(-distance, if x > 0.0 { x } else { 0.0 })
 }
 
 /// By Abramowitz and Stegun's 7.1.28, in which `1 - erf` is a polynomial to the power of -16.
@@ -88,6 +112,7 @@ mod tests {
         for x in (-2000..2000).map(|step| step as f32 / 100.0) {
             let exact = 0.5 * x * (1.0 + libm::erff(x * FRAC_1_SQRT_2));
             assert!((gelu(x) - exact).abs() < 2e-6, "{x}");
+            assert!((rough_gelu(x) - exact).abs() < 2e-4, "{x}");
         }
     }
 }

@@ -1,10 +1,9 @@
-//! A model's sizes, and what it costs to run.
+//! A model's sizes.
 
 use serde::{Deserialize, Serialize};
-use simd::dense::{GROUP, LANES};
+use simd::dense::GROUP;
 
 use crate::Error;
-use crate::windows::{WINDOW, windows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
@@ -42,30 +41,5 @@ impl Shape {
             asked: layers.into(),
             layers: self.layers,
         })
-    }
-
-    /// The cost of a chain as far as layer `depth`, in the unit of `svm::work_per_second`.
-    pub fn work(self, residues: usize, depth: usize) -> f64 {
-        // What a multiply-add costs beside one of the solver's, in 16 bits and in floats.
-        const SHORT: f64 = 2.2;
-        const FLOAT: f64 = 9.0;
-        let linear = SHORT * (self.width * (4 * self.width + 2 * self.inner)) as f64;
-        let layer = |tokens: usize| {
-            let attention = FLOAT * (2 * tokens * self.width) as f64;
-            tokens.next_multiple_of(LANES) as f64 * (linear + attention)
-        };
-        let layers = windows(residues).map(|window| layer(window.read.len() + 2));
-        depth as f64 * layers.sum::<f64>()
-    }
-
-    /// Peak bytes for a chain, with the weights, when `kept` layers are given out.
-    pub fn memory(self, residues: usize, kept: usize) -> u64 {
-        let tokens = (residues.min(WINDOW) + 2).next_multiple_of(LANES);
-        let activations = tokens * (4 * (5 + kept) * self.width + 6 * self.inner);
-        self.weight_bytes() + (activations + 3 * residues * kept * self.width) as u64
-    }
-
-    pub fn weight_bytes(self) -> u64 {
-        (2 * self.layers * self.width * (4 * self.width + 2 * self.inner + 64)) as u64
     }
 }

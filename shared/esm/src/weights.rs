@@ -4,17 +4,19 @@
 use bytes::Bytes;
 use simd::dense::Linear;
 
-use crate::{Error, Shape};
+use crate::tokens::TOKENS;
+use crate::{Error, Precision, Shape};
 
-/// Rows of the embedding table.
-pub(crate) const TOKENS: usize = 33;
-/// Words before the parts: the shape.
-pub(crate) const HEADER: usize = 4;
+/// Words before the parts: the shape and the precision.
+pub(crate) const HEADER: usize = 5;
+/// The end of the name of the rotary frequencies, whose start differs between checkpoints.
+pub(crate) const FREQUENCIES: &str = "inv_freq";
 
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Weights {
     shape: Shape,
+    precision: Precision,
     bytes: Bytes,
 }
 
@@ -54,25 +56,24 @@ pub(crate) struct View<'a> {
 }
 
 impl Part {
-    pub fn words(&self) -> usize {
+    pub fn words(&self, precision: Precision) -> usize {
         match self {
             Self::Floats(_, shape) => shape.iter().product(),
             Self::Linear {
                 inputs, outputs, ..
-            } => Linear::size(*inputs, *outputs),
+            } => Linear::size(precision.integers(), *inputs, *outputs),
         }
     }
 }
 
 /// Walks the layout: tells `next` each part in order, and builds the view of the words that it
 /// returns. They may be empty, for a caller that only wants the list.
-fn walk<'a>(shape: Shape, next: impl FnMut(Part) -> &'a [u32]) -> View<'a> {
+fn walk<'a>(shape: Shape, precision: Precision, next: impl FnMut(Part) -> &'a [u32]) -> View<'a> {
     let Shape { width, inner, .. } = shape;
-    let mut cursor = Cursor(next);
-    let frequencies = "encoder.layer.0.attention.self.rotary_embeddings.inv_freq";
+    let mut cursor = Cursor(next, precision);
     View {
         tokens: cursor.floats("embeddings.word_embeddings.weight", &[TOKENS, width]),
-        frequencies: cursor.floats(frequencies, &[shape.head_width() / 2]),
+        frequencies: cursor.floats(FREQUENCIES, &[shape.head_width() / 2]),
         last_norm: cursor.norm("encoder.emb_layer_norm_after", width),
         layers: Vec::from_iter((0..shape.layers).map(|layer| {
             let name = |part: &str| format!("encoder.layer.{layer}.{part}");
@@ -89,7 +90,7 @@ fn walk<'a>(shape: Shape, next: impl FnMut(Part) -> &'a [u32]) -> View<'a> {
     }
 }
 
-struct Cursor<F>(F);
+struct Cursor<F>(F, Precision);
 
 impl<'a, F: FnMut(Part) -> &'a [u32]> Cursor<F> {
     fn floats(&mut self, name: &str, shape: &[usize]) -> &'a [f32] {
@@ -109,17 +110,23 @@ impl<'a, F: FnMut(Part) -> &'a [u32]> Cursor<F> {
             inputs,
             outputs,
         };
-        Linear::new(self.0(part), inputs)
+        Linear::new(self.1.integers(), self.0(part), inputs)
     }
 }
 
 pub(crate) fn parts(shape: Shape) -> Vec<Part> {
     let mut parts = Vec::new();
-    walk(shape, |part| {
+    walk(shape, Precision::default(), |part| {
         parts.push(part);
         &[]
     });
     parts
+}
+
+/// With the header.
+pub(crate) fn words(shape: Shape, precision: Precision) -> usize {
+    let parts = parts(shape).into_iter();
+    HEADER + parts.map(|part| part.words(precision)).sum::<usize>()
 }
 
 struct Words(Vec<u32>);
@@ -132,31 +139,44 @@ impl AsRef<[u8]> for Words {
 
 impl Weights {
     /// `words` holds the parts after room for the header.
-    pub(crate) fn new(shape: Shape, mut words: Vec<u32>) -> Self {
-        let header = [shape.layers, shape.width, shape.heads, shape.inner];
+    pub(crate) fn new(shape: Shape, precision: Precision, mut words: Vec<u32>) -> Self {
+        let header = [
+            shape.layers,
+            shape.width,
+            shape.heads,
+            shape.inner,
+            precision.bits() as usize,
+        ];
         words[..HEADER].copy_from_slice(&header.map(|size| size as u32));
         let bytes = Bytes::from_owner(Words(words));
-        Self { shape, bytes }
+        Self {
+            shape,
+            precision,
+            bytes,
+        }
     }
 
     /// Checks the size, without copying.
     pub fn from_bytes(bytes: Bytes) -> Result<Self, Error> {
         let damaged = || Error::Damaged("weights");
-        let words: &[u32] = bytemuck::try_cast_slice(&bytes).map_err(|_| damaged())?;
-        let (header, rest) = words.split_first_chunk::<HEADER>().ok_or_else(damaged)?;
-        let [layers, width, heads, inner] = header.map(|size| size as usize);
+        let all: &[u32] = bytemuck::try_cast_slice(&bytes).map_err(|_| damaged())?;
+        let [sizes @ .., bits] = *all.first_chunk::<HEADER>().ok_or_else(damaged)?;
+        let precision = Precision::try_from(bits).map_err(|_| damaged())?;
+        let [layers, width, heads, inner] = sizes.map(|size| size as usize);
         let shape = Shape {
             layers,
             width,
             heads,
             inner,
         };
-        if !shape.is_supported()
-            || rest.len() != parts(shape).iter().map(Part::words).sum::<usize>()
-        {
+        if !shape.is_supported() || all.len() != words(shape, precision) {
             return Err(damaged());
         }
-        Ok(Self { shape, bytes })
+        Ok(Self {
+            shape,
+            precision,
+            bytes,
+        })
     }
 
     pub fn into_bytes(self) -> Bytes {
@@ -167,10 +187,14 @@ impl Weights {
         self.shape
     }
 
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         let mut rest = &bytemuck::cast_slice(&self.bytes)[HEADER..];
-        walk(self.shape, |part| {
-            (rest.split_off(..part.words())).expect("the size was checked")
+        walk(self.shape, self.precision, |part| {
+            (rest.split_off(..part.words(self.precision))).expect("the size was checked")
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// With its two end marks, the 1,024 tokens that ESM-2 was trained on.
-pub(crate) const WINDOW: usize = 1022;
+const WINDOW: usize = 1022;
 /// A residue is taken from a window that has at least this many others on each side of it, or the
 /// chain's own end.
 const MARGIN: usize = 128;

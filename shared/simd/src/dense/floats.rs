@@ -1,7 +1,8 @@
 //! Products and exponentials in single precision, for operands that are used too few times to be
 //! worth rounding.
 
-use super::rounded::larger;
+use super::pair::{load, store};
+use super::shorts::larger;
 use super::{GROUP, LANES, Lanes};
 use crate::Isa;
 use crate::exp::Exp;
@@ -17,10 +18,10 @@ pub struct Strided<'a> {
 }
 
 impl<'a> Strided<'a> {
-    /// A tile as a matrix from its features to its samples.
-    pub fn of(tile: &'a [Lanes]) -> Self {
+    /// A tile as a matrix from its features to its samples from `lane` on.
+    pub fn of(tile: &'a [Lanes], lane: usize) -> Self {
         Self {
-            values: bytemuck::cast_slice(tile),
+            values: &bytemuck::cast_slice(tile)[lane..],
             per_input: LANES,
             per_output: 1,
         }
@@ -125,22 +126,5 @@ impl Routine for Exponentials<'_> {
             }
         }
         totals
-    }
-}
-
-#[inline(always)]
-unsafe fn load<V: Vector>(from: &Lanes, lane: usize) -> [V; 2] {
-    unsafe {
-        let first = from.0.as_ptr().add(lane).cast::<u32>();
-        [V::load(first), V::load(first.add(V::LANES))]
-    }
-}
-
-#[inline(always)]
-unsafe fn store<V: Vector>(halves: [V; 2], to: &mut Lanes, lane: usize) {
-    unsafe {
-        let first = to.0.as_mut_ptr().add(lane).cast::<u32>();
-        halves[0].store(first);
-        halves[1].store(first.add(V::LANES));
     }
 }

@@ -1,64 +1,116 @@
-//! A linear layer in 16-bit integers.
+//! A linear layer in 8-bit or 16-bit integers.
 
 use rayon::prelude::*;
 
-use super::rounded::{MAX_WIDTH, add_dot, larger, unit, word};
-use super::{GROUP, LANES, Lanes, Rounded};
+use super::shorts::MAX_WIDTH;
+use super::{GROUP, Integers, LANES, Lanes, Rounded, TRAILER, Words};
+use super::{byte_product, bytes, short_product};
 use crate::Isa;
-use crate::vector::{Routine, Vector};
 
-/// One word of each output in a group.
-type Words = [u32; GROUP];
-
-/// After a group's weights come their units, their own terms, and the biases.
-const TRAILER: usize = 3;
 /// Outputs that a thread takes through every tile, while their weights stay in its cache.
-const BLOCK: usize = 4 * GROUP;
-/// How many words ahead the weights are fetched; they stream from memory.
-const AHEAD: usize = 1024;
+const BLOCK: usize = LANES;
 
 /// A view of weights and biases that [`Linear::pack`] wrote. Their layout is the same everywhere.
 #[derive(Clone, Copy)]
 pub struct Linear<'a> {
+    integers: Integers,
+    /// What is subtracted from each input before it is rounded to a byte.
+    centre: &'a [f32],
     packed: &'a [Words],
     /// Lines in a group.
     lines: usize,
 }
 
+fn lines(integers: Integers, inputs: usize) -> usize {
+    TRAILER
+        + match integers {
+            Integers::Bytes => byte_product::lines(inputs),
+            Integers::Shorts => inputs / 2,
+        }
+}
+
+fn centre_size(integers: Integers, inputs: usize) -> usize {
+    if integers == Integers::Bytes {
+        inputs
+    } else {
+        0
+    }
+}
+
 impl<'a> Linear<'a> {
-    /// The words that a layer packs to. Inputs are even, and outputs a multiple of [`GROUP`].
-    pub fn size(inputs: usize, outputs: usize) -> usize {
-        assert!(inputs.is_multiple_of(2) && inputs <= MAX_WIDTH && outputs.is_multiple_of(GROUP));
-        (inputs / 2 + TRAILER) * outputs
+    /// The words that a layer packs to. Inputs and outputs are multiples of [`GROUP`].
+    pub fn size(integers: Integers, inputs: usize, outputs: usize) -> usize {
+        assert!(inputs.is_multiple_of(GROUP) && outputs.is_multiple_of(GROUP));
+        assert!(inputs <= MAX_WIDTH);
+        centre_size(integers, inputs) + lines(integers, inputs) * outputs
     }
 
-    /// `weights` has a row of little-endian floats for each bias, as a file holds them.
-    pub fn pack(isa: Isa, weights: &[[u8; 4]], biases: &[f32], packed: &mut [u32]) {
+    /// `weights` has a row of little-endian floats for each bias, as a file holds them. Bytes are
+    /// the more exact the nearer the inputs lie to `centre`; shorts do without it.
+    pub fn pack(
+        isa: Isa,
+        integers: Integers,
+        weights: &[[u8; 4]],
+        biases: &[f32],
+        centre: Option<&[f32]>,
+        packed: &mut [u32],
+    ) {
         let inputs = weights.len() / biases.len();
-        assert_eq!(packed.len(), Self::size(inputs, biases.len()));
-        let groups = packed.par_chunks_mut(Self::size(inputs, GROUP));
-        let sources = (weights.par_chunks(inputs * GROUP)).zip(biases.par_chunks(GROUP));
-        groups.zip(sources).for_each(|(group, (rows, biases))| {
-            isa.vectorise(
-                #[inline(always)]
-                || pack_group(rows, biases, group.as_chunks_mut().0),
-            );
+        assert_eq!(packed.len(), Self::size(integers, inputs, biases.len()));
+        let (head, packed) = packed.split_at_mut(centre_size(integers, inputs));
+        for (input, word) in head.iter_mut().enumerate() {
+            *word = centre.map_or(0, |centre| centre[input].to_bits());
+        }
+        let rows = match integers {
+            Integers::Bytes => LANES,
+            Integers::Shorts => GROUP,
+        };
+        let parts = packed.par_chunks_mut(lines(integers, inputs) * rows);
+        let sources = (weights.par_chunks(inputs * rows)).zip(biases.par_chunks(rows));
+        parts.zip(sources).for_each(|(part, (rows, biases))| {
+            let (part, centre) = (part.as_chunks_mut().0, bytemuck::cast_slice(head));
+            match integers {
+                Integers::Bytes => byte_product::pack(isa, rows, biases, centre, part),
+                Integers::Shorts => isa.vectorise(
+                    #[inline(always)]
+                    || short_product::pack_group(rows, biases, part),
+                ),
+            }
         });
     }
 
-    pub fn new(packed: &'a [u32], inputs: usize) -> Self {
-        assert!(packed.len().is_multiple_of(Self::size(inputs, GROUP)));
+    pub fn new(integers: Integers, packed: &'a [u32], inputs: usize) -> Self {
+        let (centre, packed) = packed.split_at(centre_size(integers, inputs).min(packed.len()));
+        let lines = lines(integers, inputs);
+        assert!(packed.len().is_multiple_of(lines * GROUP));
         Self {
+            integers,
+            centre: bytemuck::cast_slice(centre),
             packed: packed.as_chunks().0,
-            lines: inputs / 2 + TRAILER,
+            lines,
         }
     }
 
-    /// Writes the layer's outputs for each tile, on the current rayon pool.
+    /// Makes a tile ready for this layer and its like. What it leaves in `tile` has no meaning.
+    pub fn round(self, isa: Isa, tile: &mut [Lanes], rounded: &mut Rounded) {
+        assert_eq!(lines(self.integers, tile.len()), self.lines);
+        match self.integers {
+            Integers::Bytes => isa.run(bytes::Round {
+                tile,
+                centre: Some(self.centre),
+                rounded,
+            }),
+            Integers::Shorts => rounded.set_shorts(isa, tile),
+        }
+    }
+
+    /// Computes the layer for each tile, on the current rayon pool. `finish` gets a few outputs at
+    /// a time, while they are in the cache, and their place in the tile's slice.
     pub fn apply<'t>(
         self,
         isa: Isa,
         tiles: impl IntoIterator<Item = (&'t Rounded, &'t mut [Lanes])>,
+        finish: impl Fn(&[Lanes], &mut [Lanes]) + Sync,
     ) {
         let blocks = self.packed.chunks(self.lines * BLOCK / GROUP);
         let mut blocks: Vec<_> = blocks.map(|weights| (weights, Vec::new())).collect();
@@ -68,140 +120,30 @@ impl<'a> Linear<'a> {
                 parts.push((input, part));
             }
         }
-        let paired = isa.favours_additions();
         blocks.into_par_iter().for_each(|(weights, parts)| {
-            for (input, output) in parts {
-                for (group, output) in weights.chunks(self.lines).zip(output.as_chunks_mut().0) {
-                    isa.run(Product {
-                        input,
-                        group,
-                        paired,
-                        output,
-                    });
+            let mut outputs = [Lanes::default(); BLOCK];
+            for (input, part) in parts {
+                for (group, output) in weights.chunks(self.lines).zip(outputs.as_chunks_mut().0) {
+                    self.multiply(isa, input, group, output);
                 }
+                finish(&outputs[..part.len()], part);
             }
         });
     }
-}
 
-#[inline(always)]
-fn pack_group(rows: &[[u8; 4]], biases: &[f32], group: &mut [Words]) {
-    let (lines, trailer) = group.split_at_mut(group.len() - TRAILER);
-    let mut words = vec![0; lines.len()];
-    for (output, row) in rows.chunks(2 * lines.len()).enumerate() {
-        let (mut squares, mut peak) = (Lanes::default(), Lanes::default());
-        let (whole, rest) = row.as_chunks::<LANES>();
-        let mut last = [[0; 4]; LANES];
-        last[..rest.len()].copy_from_slice(rest);
-        for chunk in whole.iter().chain([&last]) {
-            let x = Lanes::from_fn(|i| f32::from_le_bytes(chunk[i]));
-            squares = Lanes::from_fn(|i| x[i].mul_add(x[i], squares[i]));
-            peak = Lanes::from_fn(|i| larger(peak[i], x[i].abs()));
+    fn multiply(self, isa: Isa, input: &Rounded, group: &[Words], output: &mut [Lanes; GROUP]) {
+        match self.integers {
+            Integers::Bytes => isa.run(byte_product::Product {
+                input,
+                group,
+                output,
+            }),
+            Integers::Shorts => isa.run(short_product::Product {
+                input,
+                group,
+                paired: isa.favours_additions(),
+                output,
+            }),
         }
-        let unit = unit(squares.0.iter().sum(), peak.0.into_iter().fold(0.0, larger));
-        let scale = 1.0 / unit;
-        for (slot, &[low, high]) in words.iter_mut().zip(row.as_chunks().0) {
-            *slot = word(f32::from_le_bytes(low), f32::from_le_bytes(high), scale);
-        }
-        for (line, &word) in lines.iter_mut().zip(&words) {
-            line[output] = word;
-        }
-        trailer[0][output] = unit.to_bits();
-        trailer[2][output] = biases[output].to_bits();
-    }
-    let mut own = [0; GROUP];
-    for [a, b, _] in lines.as_chunks().0 {
-        for (i, sum) in own.iter_mut().enumerate() {
-            *sum = add_dot(*sum, a[i], b[i]);
-        }
-    }
-    trailer[1] = own;
-}
-
-struct Product<'a> {
-    input: &'a Rounded,
-    group: &'a [Words],
-    /// Whether two words of every three use Winograd's pairing. The integers are the same.
-    paired: bool,
-    output: &'a mut [Lanes; GROUP],
-}
-
-impl Routine for Product<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    unsafe fn run<V: Vector, const COLUMNS: usize>(self) {
-        let words = self.input.words.len();
-        let [units, own, biases] = &self.group[words..] else {
-            panic!("the layer has another number of inputs");
-        };
-        let triples = if self.paired { words / 3 } else { 0 };
-        for lane in (0..LANES).step_by(2 * V::LANES) {
-            for first in (0..GROUP).step_by(COLUMNS) {
-                // SAFETY: both operands have `words` lines, as matched above.
-                unsafe {
-                    let x = self.input.words.as_ptr().cast::<u32>().add(lane);
-                    let z = self.group.as_ptr().cast::<u32>().add(first);
-                    let sums = dots::<V, COLUMNS>(x, z, triples, words - 3 * triples);
-                    for (halves, column) in sums.into_iter().zip(first..) {
-                        for (half, mut sum) in halves.into_iter().enumerate() {
-                            let lane = lane + half * V::LANES;
-                            if self.paired {
-                                sum = sum.sub_ints(V::load(self.input.own.as_ptr().add(lane)));
-                                sum = sum.sub_ints(V::splat(own[column]));
-                            }
-                            let unit = V::load(self.input.units.0.as_ptr().add(lane).cast());
-                            (sum.ints_to_floats().mul_add(unit, V::splat(0)))
-                                .mul_add(V::splat(units[column]), V::splat(biases[column]))
-                                .store(self.output[column].0.as_mut_ptr().add(lane).cast());
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// The products of two vectors of samples, from `x`, with `COLUMNS` rows of weights, from `z`.
-#[inline(always)]
-unsafe fn dots<V: Vector, const COLUMNS: usize>(
-    mut x: *const u32,
-    mut z: *const u32,
-    triples: usize,
-    plain: usize,
-) -> [[V; 2]; COLUMNS] {
-    unsafe {
-        let mut sums = [[V::splat(0); 2]; COLUMNS];
-        // Runs a step for each sum, given the next words, then moves past them.
-        macro_rules! step {
-            ($words:literal, |$sum:ident, $x:ident, $z:ident| $next:expr) => {{
-                for line in (0..$words * GROUP).step_by(2 * GROUP) {
-                    V::prefetch(z.wrapping_add(AHEAD + line).cast());
-                }
-                for (column, halves) in sums.iter_mut().enumerate() {
-                    for (half, sum) in halves.iter_mut().enumerate() {
-                        let mut $x = [*sum; $words];
-                        let mut $z = $x;
-                        for word in 0..$words {
-                            $x[word] = V::load(x.add(word * LANES + half * V::LANES));
-                            $z[word] = V::splat(*z.add(word * GROUP + column));
-                        }
-                        let $sum = *sum;
-                        *sum = $next;
-                    }
-                }
-                x = x.wrapping_add($words * LANES);
-                z = z.wrapping_add($words * GROUP);
-            }};
-        }
-        for _ in 0..triples {
-            step!(3, |sum, x, z| sum
-                .add_short_dot(x[0].add_shorts(z[1]), x[1].add_shorts(z[0]))
-                .add_short_dot(x[2], z[2]));
-        }
-        for _ in 0..plain {
-            step!(1, |sum, x, z| sum.add_short_dot(x[0], z[0]));
-        }
-        sums
     }
 }

@@ -37,35 +37,103 @@ fn assert_near(outputs: &[Lanes], input: &[Lanes], weights: &[f32], bias: f32, t
     }
 }
 
-fn check_linear(input: &[Lanes], weights: &[f32]) {
+fn apply(
+    isa: Isa,
+    integers: Integers,
+    input: &[Lanes],
+    weights: &[f32],
+    centre: f32,
+) -> Vec<Lanes> {
     let (inputs, outputs) = (input.len(), weights.len() / input.len());
-    let bytes: Vec<_> = weights.iter().map(|weight| weight.to_le_bytes()).collect();
-    let found = everywhere(|isa| {
-        let mut packed = vec![0; Linear::size(inputs, outputs)];
-        Linear::pack(isa, &bytes, &vec![0.25; outputs], &mut packed);
-        let (mut rounded, mut output) = (Rounded::default(), vec![Lanes::default(); outputs]);
-        rounded.set(isa, input);
-        Linear::new(&packed, inputs).apply(isa, [(&rounded, &mut output[..])]);
-        output
+    let (biases, centre) = (vec![0.25; outputs], vec![centre; inputs]);
+    let mut packed = vec![0; Linear::size(integers, inputs, outputs)];
+    let weights = bytemuck::cast_slice(weights);
+    Linear::pack(isa, integers, weights, &biases, Some(&centre), &mut packed);
+    let linear = Linear::new(integers, &packed, inputs);
+    let (mut rounded, mut output) = (Rounded::default(), vec![Lanes::default(); outputs]);
+    linear.round(isa, &mut input.to_vec(), &mut rounded);
+    linear.apply(isa, [(&rounded, &mut output[..])], |from, to| {
+        to.copy_from_slice(from)
     });
-    assert_near(&found, input, weights, 0.25, 1e-3);
+    output
+}
+
+fn check_linear(input: &[Lanes], weights: &[f32], centre: f32) {
+    for (integers, tolerance) in [(Integers::Bytes, 0.02), (Integers::Shorts, 1e-3)] {
+        let found = everywhere(|isa| apply(isa, integers, input, weights, centre));
+        assert_near(&found, input, weights, 0.25, tolerance);
+    }
 }
 
 #[test]
 fn a_linear_layer_is_near_the_exact_one() {
-    for (inputs, outputs) in [(2, 8), (4, 16), (6, 8), (70, 40), (1280, 72)] {
+    for (inputs, outputs) in [(8, 8), (16, 16), (72, 40), (320, 8), (480, 8), (1280, 72)] {
         let weights: Vec<_> = std::iter::repeat_with(noise(1))
             .take(inputs * outputs)
             .collect();
-        check_linear(&tile(inputs, noise(2)), &weights);
+        check_linear(&tile(inputs, noise(2)), &weights, 0.1);
     }
 }
 
 #[test]
 fn parallel_rows_do_not_overflow_and_zero_rows_give_the_bias() {
-    for inputs in [2, 8, 10, 5120] {
+    for inputs in [8, 24, 128, 5120] {
         for (x, z) in [(3.0, 7.0), (3.0, -7.0), (0.0, 1.0), (1.0, 0.0)] {
-            check_linear(&tile(inputs, || x), &vec![z; inputs * GROUP]);
+            check_linear(&tile(inputs, || x), &vec![z; inputs * GROUP], 0.0);
+        }
+        // Each sample meets itself or its opposite, which reaches the bound on every span's sum.
+        let input = tile(inputs, noise(7));
+        let sign = |lane: usize| [1.0, -1.0][lane % 2];
+        let rows = (0..LANES).flat_map(|lane| input.iter().map(move |x| sign(lane) * x[lane]));
+        check_linear(&input, &Vec::from_iter(rows), 0.0);
+    }
+}
+
+#[test]
+fn rows_that_the_transform_gathers_into_two_neighbours_do_not_saturate() {
+    // A unit vector's transform is a column of the matrix, whose rows it gathers.
+    let mut matrix = vec![vec![Lanes::default(); 128]; 128];
+    for (feature, column) in matrix.iter_mut().enumerate() {
+        column[feature] = Lanes([1.0; LANES]);
+        // SAFETY: plain arrays need no instruction set.
+        unsafe { hadamard::transform::<[u32; 4]>(column, None) };
+    }
+    let row = Vec::from_iter(matrix.iter().map(|column| column[0][0] + column[1][0]));
+    let input = Vec::from_iter(row.iter().map(|&x| Lanes([x; LANES])));
+    check_linear(&input, &row.repeat(GROUP), 0.0);
+}
+
+#[test]
+fn attention_is_near_the_exact_one_and_keeps_to_its_chain() {
+    let (head_width, width, mut value) = (24, 48, noise(8));
+    let floats = Vec::from_iter((0..3).map(|_| tile(3 * width, || 2.0 * value().clamp(-3.0, 3.0))));
+    let at =
+        |token: usize, feature: usize| f64::from(floats[token / LANES][feature][token % LANES]);
+    for chain in [32..33, 35..46, 5..91, 0..96, 63..65] {
+        let found = everywhere(|isa| {
+            let mut tiles = Vec::from_iter(floats.iter().map(|_| Heads::default()));
+            for (heads, tile) in tiles.iter_mut().zip(&floats) {
+                heads.set(isa, tile, head_width);
+            }
+            let mut output = vec![Lanes::default(); width];
+            attend(isa, &tiles, 1, chain.clone(), &mut output);
+            output
+        });
+        for (query, feature) in (LANES..2 * LANES).flat_map(|q| (0..width).map(move |f| (q, f))) {
+            let head = feature / head_width * head_width;
+            let share = |key| {
+                let products = (head..head + head_width).map(|f| at(query, f) * at(key, width + f));
+                (products.sum::<f64>() / (head_width as f64).sqrt()).exp()
+            };
+            let mixed = chain
+                .clone()
+                .map(|key| share(key) * at(key, 2 * width + feature));
+            let exact = mixed.sum::<f64>() / chain.clone().map(share).sum::<f64>();
+            let found = f64::from(found[feature][query % LANES]);
+            match chain.contains(&query) {
+                true => assert!((found - exact).abs() < 0.015, "{found} for {exact}"),
+                false => assert_eq!(found, 0.0),
+            }
         }
     }
 }

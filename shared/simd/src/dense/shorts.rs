@@ -4,7 +4,7 @@
 //! rows. Sums may wrap on the way and still end exact. A row of 1,000 like values keeps about 12
 //! bits of each, where bfloat16 keeps 8.
 
-use super::{LANES, Lanes};
+use super::{LANES, Lanes, ROUNDER, Rounded};
 use crate::Isa;
 use crate::layout::Line;
 
@@ -14,20 +14,9 @@ pub(super) const MAX_WIDTH: usize = 1 << 18;
 /// Two of these add without overflow, as Winograd's pairing needs.
 const LARGEST: f32 = 16_383.0;
 
-/// A tile, ready for any number of [`Linear`](super::Linear) layers.
-#[derive(Default)]
-pub struct Rounded {
-    /// Two features to a word.
-    pub(super) words: Vec<Line>,
-    /// What 1 stands for.
-    pub(super) units: Lanes,
-    /// What each sample alone adds to a sum under Winograd's pairing (see `layout.rs`).
-    pub(super) own: [u32; LANES],
-}
-
 impl Rounded {
     /// Takes an even number of features.
-    pub fn set(&mut self, isa: Isa, tile: &[Lanes]) {
+    pub(super) fn set_shorts(&mut self, isa: Isa, tile: &[Lanes]) {
         assert!(tile.len().is_multiple_of(2) && tile.len() <= MAX_WIDTH);
         self.words.resize(tile.len() / 2, Line([0; LANES]));
         isa.vectorise(
@@ -72,8 +61,6 @@ pub(super) fn unit(squares: f32, peak: f32) -> f32 {
 
 #[inline(always)]
 pub(super) fn word(low: f32, high: f32, scale: f32) -> u32 {
-    // Adding this rounds to an integer, which the sum's low bits then hold.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     low.mul_add(scale, ROUNDER).to_bits() & 0xFFFF | high.mul_add(scale, ROUNDER).to_bits() << 16
 }
 
