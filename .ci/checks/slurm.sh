@@ -81,7 +81,7 @@ await queue_is_empty
 cmp expected stopped
 
 # Without --cpus-per-task, the tasks on a node share its allocation.
-srun --ntasks=4 --mem=4000M psrsm worker --join shared.run/access.json 2>srun.log &
+salloc --ntasks=4 --mem=4000M srun psrsm worker --join shared.run/access.json 2>srun.log &
 all_joined() { [[ $(grep --count 'joined .* (cores: 1, memory: 943 MB)' srun.log) == 4 ]]; }
 { await all_joined && cat "${job[0]}"; } | psrsm train - --quiet --output shared "${job[@]:1}" --workers 0
 wait $!

@@ -24,7 +24,7 @@ coordinator=$!
 # The loss of one worker must not end the others. The loss of all must end the job.
 {
   srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --no-kill --kill-on-bad-exit=0 --wait=0 \
-    psrsm worker --join "$model.run/access.json" || kill "$coordinator"
+    psrsm worker --join "$model.run/access.json" || kill "$coordinator" 2>/dev/null
 } &
 
 wait "$coordinator"
