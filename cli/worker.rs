@@ -75,13 +75,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         wants_model: server.is_some(),
     };
     match (worker::join(options, crate::signals::stop())?, server) {
-        (Ending::Finished { model }, Some(server)) => {
+        (Ending::Finished(model), Some(server)) => {
             let bytes = model.context(
                 "the run ended without sending a model; serve its file with `psrsm serve`",
             )?;
             server.serve_model(Model::from_bytes("the coordinator's model", bytes)?)?;
         }
-        (Ending::Finished { .. }, None) => tracing::info!("the run has finished"),
+        (Ending::Finished(_), None) => tracing::info!("the run has finished"),
         (Ending::Failed(cause), _) => bail!("the run failed: {cause}"),
         // Its coordinator starts another, or has had the same signal and says so.
         (Ending::Stopped(_), _) if args.local => {}

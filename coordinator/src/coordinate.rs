@@ -1,10 +1,9 @@
 //! A run from start to end: the run directory, the service and the local workers around a job.
 
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
@@ -14,7 +13,7 @@ use futures_util::future::FusedFuture;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use pipeline::RunDir;
 use proto::Access;
-use tokio::runtime::Handle;
+use proto::training::{Finished, Key, order};
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
@@ -25,9 +24,8 @@ use crate::local::LocalWorkers;
 use crate::publisher::{Observer, Publisher, write_report};
 use crate::run::{PermanentFailure, Run};
 use crate::scheduler::Scheduler;
-use crate::service::{Ending, Service};
+use crate::service::Service;
 use crate::status::State;
-use crate::timings::Timings;
 
 /// How long the end of a run waits for a cancelled job, a write, or a worker to hang up.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -59,191 +57,127 @@ pub fn coordinate<T: Send + 'static>(
     let _lock = dir.own()?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().max_blocking_threads(CHECKS).build()?;
-    // Bad input leaves nothing behind, unless the access file may have been handed out.
-    let mut worth_keeping = !is_new || options.network.listen.is_some();
+    let started = Instant::now();
+    let publisher = Arc::new(Publisher::new(dir.status(), options.observer));
+    let (network, local) = (options.network, options.local);
     let outcome = runtime.block_on(async {
-        let (mut coordinator, run) = Coordinator::open(options)?;
-        let outcome = coordinator.run_job(run, stop, job).await;
-        worth_keeping |= outcome.is_ok()
-            || coordinator.stopped
-            || coordinator.publisher.status().tasks.total > 0;
-        coordinator.close(outcome).await
-    });
-    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
-    if !worth_keeping {
-        dir.remove_if_unused();
-    }
-    outcome
-}
-
-struct Coordinator {
-    dir: RunDir,
-    access: Access,
-    local: LocalWorkers,
-    /// For local workers.
-    address: SocketAddr,
-    publisher: Arc<Publisher>,
-    ending: watch::Sender<Option<Ending>>,
-    model_wanted: Arc<AtomicBool>,
-    stopped: bool,
-}
-
-impl Coordinator {
-    fn open(options: Options) -> Result<(Self, Run)> {
-        let Options {
-            run_dir,
-            network,
-            local,
-            lease,
-            observer,
-        } = options;
-        let (timings, dir) = (Timings::start(), RunDir::at(&run_dir));
-        let publisher = Arc::new(Publisher::new(dir.status(), observer));
         if let Some(address) = network.metrics {
             let address = proto::health::serve(address, crate::metrics::page(publisher.clone()))?;
             tracing::info!("metrics at http://{address}/metrics");
         }
-        let Endpoint {
-            incoming,
-            access,
-            local: address,
-        } = Endpoint::open(&network, &dir.access())?;
+        let access_file = dir.access();
+        let endpoint = Endpoint::open(&network, &access_file)?;
         let expects_remote_workers = network.listen.is_some() || local.size.count == 0;
         if expects_remote_workers {
-            let (address, file) = (&access.addresses[0], dir.access());
-            tracing::info!(
-                "listening on {address}; add workers with: psrsm worker --join {}",
-                file.display()
-            );
+            let (address, file) = (&endpoint.access.addresses[0], access_file.display());
+            tracing::info!("listening on {address}; add workers with: psrsm worker --join {file}");
         }
-        let (sender, events) = mpsc::channel();
-        let inputs = Arc::new(Inputs::new(dir.results()));
-        let service = Service::new(sender.clone(), inputs.clone(), publisher.clone(), lease);
+        let ((sender, events), inputs) = (mpsc::channel(), Arc::new(Inputs::new(dir.results())));
+        let service = Service::new(
+            sender.clone(),
+            inputs.clone(),
+            publisher.clone(),
+            options.lease,
+        );
+        service.start(endpoint.incoming, &endpoint.access.credentials)?;
         let run = Run {
             dir: dir.clone(),
             publisher: publisher.clone(),
             inputs,
             local: local.size,
             expects_remote_workers,
-            scheduler: Scheduler::new(lease),
+            scheduler: Scheduler::new(options.lease),
             connections: Default::default(),
             events,
             sender,
-            runtime: Handle::current(),
-            timings,
+            runtime: runtime.handle().clone(),
+            started,
+            timings: Default::default(),
             model: None,
         };
-        let (ending, model_wanted) = (service.ending.clone(), service.model_wanted.clone());
-        service.start(incoming, &access.credentials)?;
-        Ok((
-            Self {
-                dir,
-                access,
-                local,
-                address,
-                publisher,
-                ending,
-                model_wanted,
-                stopped: false,
-            },
-            run,
-        ))
-    }
-
-    /// Runs the job on a thread and the local workers beside it, and ends both.
-    async fn run_job<T: Send + 'static>(
-        &mut self,
-        mut run: Run,
-        stop: impl Future<Output = anyhow::Error>,
-        job: impl FnOnce(&mut Run) -> Result<T> + Send + 'static,
-    ) -> Result<(T, Run)> {
-        let (waker, access_file) = (run.sender.clone(), self.dir.access());
-        let (done, mut finished) = oneshot::channel();
-        let job = move || done.send(job(&mut run).map(|product| (product, run))).ok();
-        thread::Builder::new()
-            .spawn(job)
-            .context("cannot start a thread")?;
-        let (wanted, watching) = watch::channel(());
-        let mut workers = Box::pin(
-            self.local
-                .supervise(&access_file, self.address, watching)
-                .fuse(),
-        );
-        let outcome = tokio::select! {
-            biased;
-            error = stop => {
-                self.stopped = true;
-                Err(error)
+        let workers = |wanted| local.supervise(&access_file, endpoint.local, wanted);
+        match run_job(run, job, workers, stop).await {
+            Ok((product, run)) => {
+                finish(run, &service, endpoint.access).await;
+                Ok(product)
             }
-            ended = &mut finished => ended.unwrap_or_else(|_| Err(anyhow!("the job panicked"))),
-            Err(error) = &mut workers => Err(error),
-        };
-        self.publisher.cancel();
-        let _ = waker.send(Event::Cancelled);
-        drop(wanted);
-        if !workers.is_terminated() {
-            let _ = workers.await;
-        }
-        // The job may be blocked on its input for ever.
-        if !finished.is_terminated() {
-            let _ = timeout(SHUTDOWN_TIMEOUT, finished).await;
-        }
-        outcome
-    }
-
-    async fn close<T>(mut self, outcome: Result<(T, Run)>) -> Result<T> {
-        let (product, mut run) = match outcome {
-            Ok(success) => success,
-            Err(error) => {
-                self.publisher.status().error = Some(format!("{error:#}"));
-                self.publish_end(if self.stopped {
-                    State::Stopped
-                } else {
-                    State::Failed
-                });
+            Err((state, error)) => {
+                let cause = format!("{error:#}");
+                publisher.publish_end(state, Some(cause.clone()));
                 if error.is::<PermanentFailure>() {
-                    self.tell_workers(Ending::Failed(format!("{error:#}")), SHUTDOWN_TIMEOUT)
+                    service
+                        .end(order::Kind::Failed(cause), SHUTDOWN_TIMEOUT)
                         .await;
                 }
-                return Err(error);
+                Err(error)
             }
-        };
-        run.timings.end_phase(None);
-        // The product is safe by now, so nothing below may fail the run.
-        self.publish_end(State::Finished);
-        self.access.finished = true;
-        tolerate(self.access.write_unsynced(&self.dir.access()));
-        let model = run
-            .model
-            .as_deref()
-            .filter(|_| self.model_wanted.load(Relaxed));
-        let model = model.and_then(|model| tolerate(offer(model, &run.inputs)));
-        self.tell_workers(
-            Ending::Finished { model },
-            model.map_or(SHUTDOWN_TIMEOUT, |_| MODEL_TRANSFER),
-        )
-        .await;
-        run.timings.close();
-        tolerate(write_report(&self.dir.timings(), &run.timings));
-        Ok(product)
+        }
+    });
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
+    // Bad input leaves nothing behind, unless the access file may have been handed out.
+    let status = publisher.status();
+    let began = outcome.is_ok() || status.state == State::Stopped || status.tasks.total > 0;
+    if is_new && network.listen.is_none() && !began {
+        dir.remove_if_unused();
     }
-
-    fn publish_end(&self, state: State) {
-        self.publisher.status().end(state);
-        self.publisher.publish();
-    }
-
-    async fn tell_workers(&self, ending: Ending, patience: Duration) {
-        self.ending.send_replace(Some(ending));
-        let _ = timeout(patience, self.ending.closed()).await;
-    }
+    outcome
 }
 
-fn offer(path: &Path, inputs: &Inputs) -> Result<Digest> {
+/// Runs the job on a thread and the local workers beside it, and ends both.
+async fn run_job<T: Send + 'static, W: Future<Output = Result<()>>>(
+    mut run: Run,
+    job: impl FnOnce(&mut Run) -> Result<T> + Send + 'static,
+    workers: impl FnOnce(watch::Receiver<()>) -> W,
+    stop: impl Future<Output = anyhow::Error>,
+) -> Result<(T, Run), (State, anyhow::Error)> {
+    let failed = |error| (State::Failed, error);
+    let (publisher, events) = (run.publisher.clone(), run.sender.clone());
+    let (done, mut finished) = oneshot::channel();
+    let job = move || done.send(job(&mut run).map(|product| (product, run))).ok();
+    let thread = thread::Builder::new().spawn(job);
+    thread.context("cannot start a thread").map_err(failed)?;
+    let (wanted, watching) = watch::channel(());
+    let mut workers = Box::pin(workers(watching).fuse());
+    let outcome = tokio::select! {
+        biased;
+        error = stop => Err((State::Stopped, error)),
+        ended = &mut finished => ended.unwrap_or_else(|_| Err(anyhow!("the job panicked"))).map_err(failed),
+        Err(error) = &mut workers => Err(failed(error)),
+    };
+    publisher.cancel();
+    let _ = events.send(Event::Cancelled);
+    drop(wanted);
+    if !workers.is_terminated() {
+        let _ = workers.await;
+    }
+    // The job may be blocked on its input for ever.
+    if !finished.is_terminated() {
+        let _ = timeout(SHUTDOWN_TIMEOUT, finished).await;
+    }
+    outcome
+}
+
+/// The product is safe by now, so nothing here may fail the run.
+async fn finish(mut run: Run, service: &Service, mut access: Access) {
+    run.timings.end_phase(None);
+    run.publisher.publish_end(State::Finished, None);
+    access.finished = true;
+    tolerate(access.write_unsynced(&run.dir.access()));
+    let model = run.model.filter(|_| service.model_wanted.load(Relaxed));
+    let model = model.and_then(|model| tolerate(offer(&model, &run.inputs)));
+    let patience = model.as_ref().map_or(SHUTDOWN_TIMEOUT, |_| MODEL_TRANSFER);
+    service
+        .end(order::Kind::Finished(Finished { model }), patience)
+        .await;
+    run.timings.close(run.started.elapsed().as_secs_f64());
+    tolerate(write_report(&run.dir.timings(), &run.timings));
+}
+
+fn offer(path: &Path, inputs: &Inputs) -> Result<Key> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let key = Digest::of(&bytes);
     inputs.offer([(key, bytes.into())].into());
-    Ok(key)
+    Ok(key.into())
 }
 
 fn tolerate<T>(outcome: Result<T>) -> Option<T> {

@@ -31,64 +31,32 @@ fn render(status: &Status) -> String {
         .flat_map(|worker| &worker.tasks)
         .map(|task| task.threads)
         .sum();
-    for (name, help, count) in [
-        ("tasks", "Tasks of the current phase", status.tasks.total),
-        (
-            "tasks_done",
-            "Tasks with a stored result",
-            status.tasks.done,
-        ),
-        (
-            "tasks_running",
-            "Tasks that a worker holds",
-            status.tasks.running,
-        ),
-        (
-            "tasks_waiting",
-            "Tasks that wait for a worker",
-            status.tasks.waiting,
-        ),
-        ("workers", "Connected workers", status.workers.len()),
-        ("cores", "Cores of the connected workers", cores),
-        ("cores_busy", "Cores that have a task", busy),
-    ] {
+    let mut gauge = |name, help, count: usize| {
         registry.register(name, help, ConstGauge::new(count as i64));
+    };
+    let tasks = status.tasks;
+    gauge("tasks", "Tasks of the current phase", tasks.total);
+    gauge("tasks_done", "Tasks with a stored result", tasks.done);
+    gauge("tasks_running", "Tasks that a worker holds", tasks.running);
+    gauge("tasks_waiting", "Tasks without a worker", tasks.waiting);
+    gauge("workers", "Connected workers", status.workers.len());
+    gauge("cores", "Cores of the connected workers", cores);
+    gauge("cores_busy", "Cores that have a task", busy);
+    if let Some(share) = status.progress {
+        let help = "Share of the current phase that is done";
+        registry.register("progress_ratio", help, ConstGauge::new(share));
     }
-    for (name, help, value) in [
-        (
-            "progress_ratio",
-            "Share of the current phase that is done",
-            status.progress,
-        ),
-        (
-            "time_left_seconds",
-            "Estimated time to the end of the current phase",
-            status.seconds_left,
-        ),
-    ] {
-        if let Some(value) = value {
-            registry.register(name, help, ConstGauge::new(value));
-        }
+    if let Some(seconds) = status.seconds_left {
+        let help = "Estimated time to the end of the current phase";
+        registry.register("time_left_seconds", help, ConstGauge::new(seconds));
     }
-    for (name, help, count) in [
-        (
-            "failed_attempts",
-            "Attempts that failed or gave a bad result",
-            status.failed_attempts,
-        ),
-        (
-            "lost_workers",
-            "Connections that broke or whose lease ran out",
-            status.lost_workers,
-        ),
-        (
-            "sent_bytes",
-            "Bytes of inputs that workers asked for",
-            status.sent_bytes,
-        ),
-    ] {
-        registry.register(name, help, ConstCounter::new(count));
-    }
+    let mut counter = |name, count, help| registry.register(name, help, ConstCounter::new(count));
+    let help = "Attempts that failed or gave a bad result";
+    counter("failed_attempts", status.failed_attempts, help);
+    let help = "Connections that broke or whose lease ran out";
+    counter("lost_workers", status.lost_workers, help);
+    let help = "Bytes of inputs that workers asked for";
+    counter("sent_bytes", status.sent_bytes, help);
     let mut text = String::new();
     encode(&mut text, &registry).expect("a string takes any text");
     text

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use base::atomic::AtomicFile;
 
 use crate::estimate::Estimate;
-use crate::status::Status;
+use crate::status::{State, Status};
 
 /// The least time between two publications of progress.
 pub const REFRESH: Duration = Duration::from_millis(200);
@@ -58,7 +58,13 @@ impl Publisher {
         }
     }
 
-    pub fn publish(&self) {
+    pub fn publish_end(&self, state: State, error: Option<String>) {
+        self.status().error = error;
+        self.status().end(state);
+        self.publish();
+    }
+
+    fn publish(&self) {
         let mut published = self.published.lock().expect("no holder panics");
         let status = self.status().clone();
         self.observer.status(&status);

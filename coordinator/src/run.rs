@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use pipeline::RunDir;
@@ -28,6 +29,7 @@ pub struct Run {
     pub(crate) events: mpsc::Receiver<Event>,
     pub(crate) sender: mpsc::Sender<Event>,
     pub(crate) runtime: Handle,
+    pub(crate) started: Instant,
     pub(crate) timings: Timings,
     pub(crate) model: Option<PathBuf>,
 }

@@ -5,15 +5,14 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
-use base::Digest;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use proto::training::coordinator_server::{Coordinator, CoordinatorServer};
 use proto::training::{
-    self, Chunk, Delivery, Finished, Hello, Key, Order, Receipt, Report, VERSION, WINDOW_BYTES,
-    Welcome, order, report,
+    self, Chunk, Delivery, Hello, Key, Order, Receipt, Report, VERSION, WINDOW_BYTES, Welcome,
+    order, report,
 };
-use proto::transfer;
+use proto::{Credentials, transfer};
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -21,7 +20,7 @@ use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::events::{ConnectionId, Delivered, Event, Orders};
+use crate::events::{ConnectionId, Delivered, Event};
 use crate::inputs::Inputs;
 use crate::publisher::Publisher;
 use crate::scheduler::WorkerId;
@@ -33,21 +32,14 @@ const MAX_CORES: u32 = 4096;
 /// that is larger comes alone.
 const RESULT_BYTES: u32 = 512 << 20;
 
-/// How the run ended, which every worker is told.
-#[derive(Clone)]
-pub enum Ending {
-    Finished { model: Option<Digest> },
-    Failed(String),
-}
-
 pub struct Service {
     events: mpsc::Sender<Event>,
     inputs: Arc<Inputs>,
     publisher: Arc<Publisher>,
     /// Each connection holds a receiver, so this also tells when all have ended.
-    pub ending: watch::Sender<Option<Ending>>,
+    ending: watch::Sender<Option<order::Kind>>,
     heartbeat: Duration,
-    pub model_wanted: Arc<AtomicBool>,
+    pub model_wanted: AtomicBool,
     connections: AtomicU64,
     result_memory: Arc<Semaphore>,
 }
@@ -58,21 +50,21 @@ impl Service {
         inputs: Arc<Inputs>,
         publisher: Arc<Publisher>,
         lease: Duration,
-    ) -> Self {
-        Self {
+    ) -> Arc<Self> {
+        Arc::new(Self {
             events,
             inputs,
             publisher,
             ending: watch::Sender::new(None),
             heartbeat: Duration::from_secs(1).min(lease / 4),
-            model_wanted: Arc::default(),
+            model_wanted: false.into(),
             connections: 0.into(),
             result_memory: Semaphore::new(RESULT_BYTES as usize).into(),
-        }
+        })
     }
 
     /// On the current runtime, for as long as that lives.
-    pub fn start(self, incoming: TcpIncoming, credentials: &proto::Credentials) -> Result<()> {
+    pub fn start(self: &Arc<Self>, incoming: TcpIncoming, credentials: &Credentials) -> Result<()> {
         let (_, health) = tonic_health::server::health_reporter();
         let server = Server::builder()
             .tls_config(credentials.server())?
@@ -80,9 +72,15 @@ impl Service {
             .initial_connection_window_size(WINDOW_BYTES)
             .http2_keepalive_interval(Some(PING_INTERVAL))
             .add_service(health)
-            .add_service(CoordinatorServer::new(self));
+            .add_service(CoordinatorServer::from_arc(self.clone()));
         tokio::spawn(server.serve_with_incoming(incoming));
         Ok(())
+    }
+
+    /// Tells the workers, and waits for them to hang up.
+    pub async fn end(&self, ending: order::Kind, patience: Duration) {
+        self.ending.send_replace(Some(ending));
+        let _ = tokio::time::timeout(patience, self.ending.closed()).await;
     }
 }
 
@@ -107,8 +105,7 @@ impl Coordinator for Service {
             heartbeat_milliseconds: self.heartbeat.as_millis() as u32,
         };
         let _ = orders.send(Ok(order::Kind::Welcome(welcome).into()));
-        let (events, ending) = (self.events.clone(), self.ending.subscribe());
-        let told = tell_ending(ending, orders.clone(), hello.wants_model);
+        let (events, mut ending) = (self.events.clone(), self.ending.subscribe());
         self.model_wanted.fetch_or(hello.wants_model, Relaxed);
         let _ = events.send(Event::Joined(connection, hello, orders.clone()));
         tokio::spawn(async move {
@@ -121,9 +118,18 @@ impl Coordinator for Service {
                     }
                 }
             };
+            // It is the worker that hangs up, once it has what it wants.
+            let tell_ending = async {
+                let ending = ending
+                    .wait_for(Option::is_some)
+                    .await
+                    .map(|kind| kind.clone());
+                let _ = ending.map(|kind| orders.send(Ok(Order { kind })));
+                std::future::pending().await
+            };
             tokio::select! {
                 () = forward => {}
-                () = told => {}
+                () = tell_ending => {}
                 () = orders.closed() => {}
             }
             let _ = events.send(Event::Closed(connection));
@@ -192,27 +198,4 @@ fn admit(first: Option<Report>) -> Result<Hello, Status> {
         )));
     }
     Ok(hello)
-}
-
-/// Never returns: it is the worker that hangs up, once it has what it wants.
-async fn tell_ending(
-    mut ending: watch::Receiver<Option<Ending>>,
-    orders: Orders,
-    wants_model: bool,
-) {
-    let said = ending
-        .wait_for(Option::is_some)
-        .await
-        .ok()
-        .and_then(|said| said.clone());
-    let order = said.map(|said| match said {
-        Ending::Failed(cause) => order::Kind::Failed(cause),
-        Ending::Finished { model } => order::Kind::Finished(Finished {
-            model: model.filter(|_| wants_model).map(Key::from),
-        }),
-    });
-    if let Some(order) = order {
-        let _ = orders.send(Ok(order.into()));
-    }
-    std::future::pending().await
 }

@@ -4,10 +4,8 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Timings {
-    #[serde(skip)]
-    pub started: Instant,
     #[serde(skip)]
     current: Option<(&'static str, Instant)>,
     wall_seconds: f64,
@@ -44,18 +42,6 @@ pub struct Task {
 }
 
 impl Timings {
-    pub fn start() -> Self {
-        Self {
-            started: Instant::now(),
-            current: None,
-            wall_seconds: 0.0,
-            coordination_seconds: 0.0,
-            coordination_share: 0.0,
-            phases: Vec::new(),
-            tasks: Vec::new(),
-        }
-    }
-
     pub fn begin_phase(&mut self, name: &'static str) {
         self.end_phase(None);
         self.current = Some((name, Instant::now()));
@@ -75,8 +61,7 @@ impl Timings {
         }
     }
 
-    pub fn close(&mut self) {
-        let wall_seconds = self.started.elapsed().as_secs_f64();
+    pub fn close(&mut self, wall_seconds: f64) {
         let work: f64 = self.phases.iter().map(|phase| phase.work_seconds).sum();
         self.wall_seconds = wall_seconds;
         self.coordination_seconds = (wall_seconds - work).max(0.0);

@@ -8,7 +8,9 @@ use base::{Digest, Store};
 use bytes::Bytes;
 use futures_util::{FutureExt, TryFutureExt};
 use pipeline::Task;
-use proto::training::{Failure, Header, Heartbeat, Leave, Start, digest, order, report};
+use proto::training::{
+    Failure, Finished, Header, Heartbeat, Hello, Leave, Start, digest, order, report,
+};
 use proto::transfer;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval, timeout};
@@ -24,9 +26,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Why a worker's part in a run is over.
 pub enum Ending {
     /// With the model file's bytes, if they were wanted and the coordinator was there to send them.
-    Finished {
-        model: Option<Bytes>,
-    },
+    Finished(Option<Bytes>),
     Failed(String),
     /// With what the caller's `stop` gave.
     Stopped(Error),
@@ -35,7 +35,7 @@ pub enum Ending {
 pub struct Connection<'a> {
     link: Link,
     source: Source,
-    instance: u64,
+    hello: &'a Hello,
     tasks: &'a mut Tasks,
     transfers: JoinSet<(Arc<Handle>, Result<Transferred>)>,
 }
@@ -46,12 +46,12 @@ enum Transferred {
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(link: Link, results: Option<Store>, instance: u64, tasks: &'a mut Tasks) -> Self {
+    pub fn new(link: Link, results: Option<Store>, hello: &'a Hello, tasks: &'a mut Tasks) -> Self {
         let client = link.client.clone();
         Self {
             link,
             source: Source { client, results },
-            instance,
+            hello,
             tasks,
             transfers: JoinSet::new(),
         }
@@ -120,21 +120,22 @@ impl<'a> Connection<'a> {
             }
             order::Kind::Cancel(key) => self.tasks.cancel(digest(key)?),
             order::Kind::Failed(cause) => return Ok(Some(Ending::Failed(cause))),
-            order::Kind::Finished(finished) => {
-                let model = match finished.model {
-                    Some(key) => self.source.fetch(digest(key)?).await.map(Some),
-                    None => Ok(None),
-                };
-                return Ok(Some(match model {
-                    Ok(model) => Ending::Finished { model },
-                    Err(error) if is_broken_connection(&error) => return Err(error),
-                    Err(error) => {
-                        Ending::Failed(format!("cannot get its model: {}", cause(&error)))
-                    }
-                }));
-            }
+            order::Kind::Finished(finished) => return self.finish(finished).await.map(Some),
         }
         Ok(None)
+    }
+
+    async fn finish(&mut self, finished: Finished) -> Result<Ending> {
+        let Some(key) = finished.model.filter(|_| self.hello.wants_model) else {
+            return Ok(Ending::Finished(None));
+        };
+        match self.source.fetch(digest(key)?).await {
+            Ok(model) => Ok(Ending::Finished(Some(model))),
+            Err(error) if is_broken_connection(&error) => Err(error),
+            Err(error) => Ok(Ending::Failed(cause(
+                &error.context("cannot get its model"),
+            ))),
+        }
     }
 
     fn start(&mut self, key: Digest, start: Start) -> Result<()> {
@@ -152,7 +153,7 @@ impl<'a> Connection<'a> {
 
     fn deliver(&mut self, computed: Computed) {
         let header = Header {
-            instance: self.instance,
+            instance: self.hello.instance,
             ..computed.header
         };
         let delivery = transfer::deliver(self.link.client.clone(), header, computed.result);

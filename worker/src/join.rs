@@ -96,11 +96,10 @@ impl Worker {
                 error = &mut stop => return Ok(Ending::Stopped(error)),
             };
             let Some(link) = link else {
-                return Ok(Ending::Finished { model: None });
+                return Ok(Ending::Finished(None));
             };
             let results = self.options.results.clone();
-            let mut connection =
-                Connection::new(link, results, self.hello.instance, &mut self.tasks);
+            let mut connection = Connection::new(link, results, &self.hello, &mut self.tasks);
             let ending = tokio::select! {
                 ending = connection.serve() => ending,
                 error = &mut stop => {

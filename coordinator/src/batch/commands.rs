@@ -1,7 +1,6 @@
 //! Carrying out what the scheduler decides.
 
 use anyhow::{Result, anyhow};
-use pipeline::CostedTask;
 use proto::training::{Key, Start, Widen, order};
 
 use super::RunningBatch;
@@ -13,48 +12,29 @@ impl RunningBatch<'_> {
         let key = |task: TaskId| Key::from(self.tasks[task.0].0);
         let connections = &self.run.connections;
         match command {
-            Command::Start {
-                worker,
-                task,
-                threads,
-            } => {
-                tracing::debug!(
-                    threads,
-                    "{} starts on worker {}",
-                    self.name(task),
-                    connections.name(worker)
-                );
-                let key = Some(key(task));
-                let CostedTask {
-                    task,
-                    memory,
-                    data_bytes,
-                    ..
-                } = &self.tasks[task.0].1;
+            Command::Start(worker, task, threads) => {
+                let (costed, worker_name) = (&self.tasks[task.0].1, connections.name(worker));
+                tracing::debug!(threads, "{} starts on worker {worker_name}", costed.name);
                 let start = Start {
-                    key,
-                    task: serde_json::to_vec(task)?.into(),
+                    key: Some(key(task)),
+                    task: serde_json::to_vec(&costed.task)?.into(),
                     threads: threads as u32,
-                    memory: memory - data_bytes,
+                    memory: costed.memory - costed.data_bytes,
                 };
                 connections.send(worker, order::Kind::Start(start));
             }
-            Command::Widen {
-                worker,
-                task,
-                threads,
-            } => {
+            Command::Widen(worker, task, threads) => {
                 let widen = Widen {
                     task: Some(key(task)),
                     threads: threads as u32,
                 };
                 connections.send(worker, order::Kind::Widen(widen));
             }
-            Command::Cancel { worker, task } => {
+            Command::Cancel(worker, task) => {
                 connections.send(worker, order::Kind::Cancel(key(task)))
             }
-            Command::Evict { worker } => self.lose(worker, "its lease expired"),
-            Command::Abort { task, reason } => return Err(self.abort(task, reason)?),
+            Command::Evict(worker) => self.lose(worker, "its lease expired"),
+            Command::Abort(task, reason) => return Err(self.abort(task, reason)?),
         }
         Ok(())
     }
@@ -63,22 +43,14 @@ impl RunningBatch<'_> {
         let (task_name, name) = (self.name(task), |worker| self.run.connections.name(worker));
         Ok(anyhow!(PermanentFailure(match reason {
             Reason::Failed {
-                times: 1,
-                worker,
-                cause,
-            } => {
-                format!("{task_name} failed on worker {}: {cause}", name(worker))
-            }
-            Reason::Failed {
                 times,
                 worker,
                 cause,
-            } => {
-                format!(
-                    "{task_name} failed {times} times, last on worker {}: {cause}",
-                    name(worker)
-                )
-            }
+            } => match (times, name(worker)) {
+                (1, worker) => format!("{task_name} failed on worker {worker}: {cause}"),
+                (_, last) =>
+                    format!("{task_name} failed {times} times, last on worker {last}: {cause}"),
+            },
             Reason::WorkersDied { deaths } => {
                 format!(
                     "{deaths} workers died while computing {task_name}; they may have run out of memory"

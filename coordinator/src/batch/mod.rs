@@ -136,17 +136,14 @@ impl<'a> RunningBatch<'a> {
         }
         let (now, mut kept) = (self.now(), Vec::new());
         for attempt in hello.attempts {
-            let (threads, progress) = (attempt.threads as usize, attempt.progress);
+            let held = Attempt {
+                threads: attempt.threads as usize,
+                progress: attempt.progress,
+                since: now,
+                result_bytes: attempt.result_bytes,
+            };
             match (self.id(attempt.task.clone()), attempt.task) {
-                (Some(task), _) => kept.push((
-                    task,
-                    Attempt {
-                        threads,
-                        progress,
-                        since: now,
-                        result_bytes: attempt.result_bytes,
-                    },
-                )),
+                (Some(task), _) => kept.push((task, held)),
                 (None, Some(key)) => self.run.connections.send(worker, order::Kind::Cancel(key)),
                 (None, None) => {}
             }
@@ -222,6 +219,6 @@ impl<'a> RunningBatch<'a> {
     }
 
     fn now(&self) -> Duration {
-        self.run.timings.started.elapsed()
+        self.run.started.elapsed()
     }
 }

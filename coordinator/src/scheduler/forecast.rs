@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::pace::Pace;
-use super::{Scheduler, TaskId, Worker};
+use super::{Capacity, Scheduler, TaskId, Worker};
 
 const TELLING_AGE: Duration = Duration::from_secs(3);
 const TELLING_PROGRESS: f64 = 0.1;
@@ -21,11 +21,12 @@ impl Scheduler {
         })
     }
 
+    fn capacities(&self) -> impl Iterator<Item = Capacity> {
+        self.workers.values().map(|worker| worker.capacity)
+    }
+
     pub fn cores(&self) -> usize {
-        self.workers
-            .values()
-            .map(|worker| worker.capacity.cores)
-            .sum()
+        self.capacities().map(|capacity| capacity.cores).sum()
     }
 
     /// Weighted by cost.
@@ -38,11 +39,7 @@ impl Scheduler {
 
     /// Unknown while there is no worker.
     pub fn time_left(&self, now: Duration) -> Option<Duration> {
-        let widest = self
-            .workers
-            .values()
-            .map(|worker| worker.capacity.cores)
-            .max()?;
+        let widest = self.capacities().map(|capacity| capacity.cores).max()?;
         let candidates = self.held().chain(self.tasks.waiting().next());
         let longest = self.costs_left(candidates).fold(0.0, f64::max) / widest as f64;
         let cost = longest.max(self.cost_left() / self.cores() as f64);
@@ -69,11 +66,7 @@ impl Scheduler {
 
     /// A waiting task that needs more memory than any of the connected workers has.
     pub fn oversized(&self) -> Option<TaskId> {
-        let most = self
-            .workers
-            .values()
-            .map(|worker| worker.capacity.memory)
-            .max()?;
+        let most = self.capacities().map(|capacity| capacity.memory).max()?;
         let largest = self.tasks.waiting_within(u64::MAX).next();
         largest.filter(|&task| self.tasks[task].demand.memory > most)
     }

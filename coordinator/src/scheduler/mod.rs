@@ -72,16 +72,13 @@ impl Scheduler {
         now: Duration,
     ) {
         self.left(worker);
-        let (attempts, data) = Default::default();
-        self.workers.insert(
-            worker,
-            Worker {
-                capacity,
-                attempts,
-                heard: now,
-                data,
-            },
-        );
+        let state = Worker {
+            capacity,
+            attempts: BTreeMap::new(),
+            heard: now,
+            data: BTreeSet::new(),
+        };
+        self.workers.insert(worker, state);
         self.deaths.retain(|&(_, dead)| dead != worker);
         for (task, attempt) in kept {
             self.adopt(worker, task, attempt);
@@ -94,7 +91,7 @@ impl Scheduler {
         let fits = attempt.threads <= state.free_cores() && self.fits(state, task);
         let goes_on = attempt.threads == 0 || (fits && attempt.progress >= self.progress(task));
         if self.is_done(task) || !goes_on {
-            self.commands.push(Command::Cancel { worker, task });
+            self.commands.push(Command::Cancel(worker, task));
         } else {
             self.cancel_everywhere(task);
             self.hold(worker, task, attempt);
@@ -145,7 +142,7 @@ impl Scheduler {
                     first,
                     second: worker,
                 };
-                self.commands.push(Command::Abort { task, reason });
+                self.commands.push(Command::Abort(task, reason));
             }
             Some(_) => {}
         }
@@ -168,35 +165,27 @@ impl Scheduler {
                 worker,
                 cause,
             };
-            self.commands.push(Command::Abort { task, reason });
+            self.commands.push(Command::Abort(task, reason));
         }
     }
 
     /// The worker said goodbye.
     pub fn left(&mut self, worker: WorkerId) {
-        for task in self
-            .workers
-            .remove(&worker)
-            .into_iter()
-            .flat_map(|w| w.attempts.into_keys())
-        {
+        let attempts = self.workers.remove(&worker).map(|state| state.attempts);
+        for task in attempts.unwrap_or_default().into_keys() {
             self.tasks.update(task, |task| task.holders.remove(&worker));
         }
     }
 
     /// The connection broke. One of its tasks may have killed it, by using too much memory.
     pub fn lost(&mut self, worker: WorkerId) {
-        for (&task, _) in self
-            .workers
-            .get(&worker)
-            .into_iter()
-            .flat_map(Worker::running)
-        {
+        let state = self.workers.get(&worker);
+        for (&task, _) in state.into_iter().flat_map(Worker::running) {
             self.deaths.insert((task, worker));
             let deaths = self.deaths.iter().filter(|death| death.0 == task).count();
             if deaths >= DEATHS {
                 let reason = Reason::WorkersDied { deaths };
-                self.commands.push(Command::Abort { task, reason });
+                self.commands.push(Command::Abort(task, reason));
             }
         }
         self.left(worker);
@@ -231,7 +220,7 @@ impl Scheduler {
         if let Some(worker) = self.workers.get_mut(&worker) {
             worker.attempts.remove(&task);
         }
-        self.commands.push(Command::Cancel { worker, task });
+        self.commands.push(Command::Cancel(worker, task));
     }
 
     fn cancel_everywhere(&mut self, task: TaskId) {

@@ -26,7 +26,7 @@ impl Scheduler {
             .filter(|(_, worker)| now > worker.heard + self.lease);
         for worker in silent.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.left(worker);
-            self.commands.push(Command::Evict { worker });
+            self.commands.push(Command::Evict(worker));
         }
         self.place(now);
         std::mem::take(&mut self.commands)
@@ -73,11 +73,9 @@ impl Scheduler {
             attempt.threads += 1;
             widened.insert(task, attempt.threads);
         }
-        let commands = widened.into_iter().map(|(task, threads)| Command::Widen {
-            worker,
-            task,
-            threads,
-        });
+        let commands = widened
+            .into_iter()
+            .map(|(task, threads)| Command::Widen(worker, task, threads));
         self.commands.extend(commands);
     }
 
@@ -122,26 +120,16 @@ impl Scheduler {
         }
         let tasks = Vec::from_iter(self.tasks.waiting());
         let ids = Vec::from_iter(self.workers.keys());
-        let costs: Vec<_> = tasks
-            .iter()
-            .map(|task| self.tasks[*task].demand.cost)
-            .collect();
+        let costs = Vec::from_iter(tasks.iter().map(|&task| self.tasks[task].demand.cost));
         let load = |worker| Load {
             cost: self.load(worker),
             cores: worker.capacity.cores as f64,
         };
         let has_data = |task: usize, worker: usize| self.has_data(*ids[worker], tasks[task]);
-        let choices = pack(
-            &costs,
-            &Vec::from_iter(self.workers.values().map(load)),
-            has_data,
-        )?;
-        Some(
-            tasks
-                .into_iter()
-                .zip(choices.into_iter().map(|worker| *ids[worker]))
-                .collect(),
-        )
+        let loads = Vec::from_iter(self.workers.values().map(load));
+        let choices = pack(&costs, &loads, has_data)?;
+        let workers = choices.into_iter().map(|worker| *ids[worker]);
+        Some(tasks.into_iter().zip(workers).collect())
     }
 
     /// Among equals, one that has the task's data.
@@ -167,12 +155,8 @@ impl Scheduler {
     /// With the task's share of the cores, as far as the worker has them free.
     fn start_with_share(&mut self, worker: WorkerId, task: TaskId, horizon: f64, now: Duration) {
         let share = (self.tasks[task].demand.cost / horizon) as usize;
-        self.start(
-            worker,
-            task,
-            share.clamp(1, self.workers[&worker].free_cores()),
-            now,
-        );
+        let threads = share.clamp(1, self.workers[&worker].free_cores());
+        self.start(worker, task, threads, now);
     }
 
     /// Gives each idle worker a second attempt at the largest task that is overdue.
@@ -227,19 +211,12 @@ impl Scheduler {
     }
 
     fn start(&mut self, worker: WorkerId, task: TaskId, threads: usize, now: Duration) {
-        self.hold(
-            worker,
-            task,
-            Attempt {
-                threads,
-                since: now,
-                ..Attempt::default()
-            },
-        );
-        self.commands.push(Command::Start {
-            worker,
-            task,
+        let attempt = Attempt {
             threads,
-        });
+            since: now,
+            ..Attempt::default()
+        };
+        self.hold(worker, task, attempt);
+        self.commands.push(Command::Start(worker, task, threads));
     }
 }

@@ -43,28 +43,14 @@ pub struct Attempt {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
-    Start {
-        worker: WorkerId,
-        task: TaskId,
-        threads: usize,
-    },
-    Widen {
-        worker: WorkerId,
-        task: TaskId,
-        threads: usize,
-    },
-    Cancel {
-        worker: WorkerId,
-        task: TaskId,
-    },
+    /// With this many threads.
+    Start(WorkerId, TaskId, usize),
+    /// To this many threads.
+    Widen(WorkerId, TaskId, usize),
+    Cancel(WorkerId, TaskId),
     /// Its lease ran out: hang up, so that it starts a new connection if it is alive.
-    Evict {
-        worker: WorkerId,
-    },
-    Abort {
-        task: TaskId,
-        reason: Reason,
-    },
+    Evict(WorkerId),
+    Abort(TaskId, Reason),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -289,7 +289,7 @@ impl World {
     fn dispatch(&mut self) -> bool {
         for command in self.scheduler.checked_dispatch(at(self.now)) {
             let (kind, worker) = match command {
-                Command::Abort { task, reason } => {
+                Command::Abort(task, reason) => {
                     let (kind, justified) = match reason {
                         Reason::Conflict { first, second } => {
                             ("conflict", first != second && self.disputed.contains(&task))
@@ -301,7 +301,7 @@ impl World {
                     self.seen.insert(kind);
                     return false;
                 }
-                Command::Start { worker, task, .. } => {
+                Command::Start(worker, task, ..) => {
                     assert!(
                         !self.stored.contains_key(&task),
                         "finished work is done again"
@@ -315,9 +315,9 @@ impl World {
                         worker,
                     )
                 }
-                Command::Widen { worker, .. } => ("widen", worker),
-                Command::Cancel { worker, .. } => ("cancel", worker),
-                Command::Evict { worker } => ("evict", worker),
+                Command::Widen(worker, ..) => ("widen", worker),
+                Command::Cancel(worker, ..) => ("cancel", worker),
+                Command::Evict(worker) => ("evict", worker),
             };
             self.seen.insert(kind);
             if let Some(process) = self
@@ -346,7 +346,7 @@ impl World {
 impl Process {
     fn obey(&mut self, order: Command) {
         match order {
-            Command::Start { task, threads, .. } => {
+            Command::Start(_, task, threads, ..) => {
                 self.jobs.insert(
                     task,
                     Attempt {
@@ -355,17 +355,17 @@ impl Process {
                     },
                 );
             }
-            Command::Widen { task, threads, .. } => {
+            Command::Widen(_, task, threads, ..) => {
                 self.jobs
                     .get_mut(&task)
                     .filter(|job| job.threads > 0)
                     .into_iter()
                     .for_each(|job| job.threads = threads);
             }
-            Command::Cancel { task, .. } => self
+            Command::Cancel(_, task) => self
                 .jobs
                 .retain(|&other, job| other != task || job.threads == 0),
-            Command::Evict { .. } | Command::Abort { .. } => unreachable!("not orders"),
+            Command::Evict(..) | Command::Abort(..) => unreachable!("not orders"),
         }
     }
 }

@@ -71,7 +71,7 @@ impl Scheduler {
         let commands = self.dispatch(now);
         self.check_invariants();
         for command in &commands {
-            if let Command::Start { worker, .. } = command {
+            if let Command::Start(worker, ..) = command {
                 let worker = &self.workers[worker];
                 assert!(
                     self.memory_with(worker, None) <= worker.capacity.memory,

@@ -19,7 +19,7 @@ fn lookups_per_task(tasks: usize) -> f64 {
     while scheduler.done() < tasks {
         join(&mut scheduler, 2, 1, 5);
         for command in scheduler.dispatch(at(0)) {
-            if let Command::Start { worker, task, .. } = command {
+            if let Command::Start(worker, task, ..) = command {
                 running.push_back((worker, task));
             }
         }

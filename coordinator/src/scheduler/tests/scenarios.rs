@@ -15,11 +15,7 @@ fn scheduler(costs: &[f64], cores: &[usize]) -> Scheduler {
 }
 
 fn start(worker: WorkerId, task: usize, threads: usize) -> Command {
-    Command::Start {
-        worker,
-        task: TaskId(task),
-        threads,
-    }
+    Command::Start(worker, TaskId(task), threads)
 }
 
 fn succeed(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
@@ -30,10 +26,7 @@ fn succeed(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
 
 /// Drops the cancellation that answers a worker's own report.
 fn forget_echo(scheduler: &mut Scheduler, worker: WorkerId, task: usize) {
-    let echo = Command::Cancel {
-        worker,
-        task: TaskId(task),
-    };
+    let echo = Command::Cancel(worker, TaskId(task));
     assert_eq!(
         scheduler
             .commands
@@ -53,11 +46,7 @@ fn the_largest_tasks_start_first_and_the_last_gets_the_idle_core() {
     succeed(&mut scheduler, A, 2);
     assert_eq!(scheduler.checked_dispatch(at(1)), [start(A, 0, 1)]);
     succeed(&mut scheduler, A, 1);
-    let widen = Command::Widen {
-        worker: A,
-        task: FIRST,
-        threads: 2,
-    };
+    let widen = Command::Widen(A, FIRST, 2);
     assert_eq!(scheduler.checked_dispatch(at(1)), [widen]);
 }
 
@@ -105,7 +94,7 @@ fn a_silent_worker_loses_its_task() {
     assert_eq!(scheduler.checked_dispatch(at(10)), []);
     assert_eq!(
         scheduler.checked_dispatch(at(11)),
-        [Command::Evict { worker: A }, start(B, 0, 1)]
+        [Command::Evict(A), start(B, 0, 1)]
     );
 }
 
@@ -118,10 +107,7 @@ fn a_straggler_is_duplicated_and_the_loser_cancelled() {
     succeed(&mut scheduler, B, 0);
     assert_eq!(
         scheduler.checked_dispatch(at(8)),
-        [Command::Cancel {
-            worker: A,
-            task: FIRST
-        }]
+        [Command::Cancel(A, FIRST)]
     );
 }
 
@@ -150,10 +136,7 @@ fn a_returning_worker_keeps_a_task_if_it_is_ahead() {
         );
         assert_eq!(
             scheduler.checked_dispatch(at(1)),
-            [Command::Cancel {
-                worker: loser,
-                task: FIRST
-            }]
+            [Command::Cancel(loser, FIRST)]
         );
     }
 }
@@ -171,13 +154,7 @@ fn a_failed_task_tries_other_workers_before_it_ends_the_run() {
         worker: A,
         cause: "no luck".into(),
     };
-    assert_eq!(
-        scheduler.dispatch(at(0))[0],
-        Command::Abort {
-            task: FIRST,
-            reason
-        }
-    );
+    assert_eq!(scheduler.dispatch(at(0))[0], Command::Abort(FIRST, reason));
 }
 
 #[test]
@@ -203,7 +180,7 @@ fn a_task_that_kills_its_workers_ends_the_run_but_a_flapping_link_does_not() {
         assert!(
             commands
                 .iter()
-                .all(|command| matches!(command, Command::Abort { .. }))
+                .all(|command| matches!(command, Command::Abort(..)))
         );
     }
 }
