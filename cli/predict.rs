@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use base::output::Folder;
 use base::progress::Part;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pipeline::prediction::with_classes;
 use protein::input::Need;
 use protein::{Chain, Prediction};
@@ -33,8 +34,8 @@ pub struct Args {
     /// Also give each chain's structural class, by this model from `psrsm class train`
     #[arg(long, value_name = "MODEL")]
     class_model: Option<PathBuf>,
-    /// horiz, ss2, fasta, tsv, json or svg [default: the output's extension, or else horiz]
-    #[arg(short, long)]
+    /// The format of the output [default: the output's extension, or else horiz]
+    #[arg(short, long, ignore_case = true, value_parser = formats())]
     format: Option<Format>,
     /// Write to this file instead of stdout; it is gzipped if its name ends in .gz
     #[arg(short, long, value_name = "FILE")]
@@ -60,6 +61,10 @@ struct Remote {
     /// Check an https server against this PEM certificate [default: the system's]
     #[arg(long, value_name = "FILE", conflicts_with = "model")]
     ca_cert: Option<PathBuf>,
+}
+
+fn formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::all().map(Format::name)).try_map(|name| name.parse())
 }
 
 /// Who predicts.

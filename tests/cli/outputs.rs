@@ -91,7 +91,7 @@ fn no_command_replaces_a_file_of_another_kind() {
     refuses(&sandbox, "export -m model -o mine", "mine.train is not a");
     // `train -o g/*.jsonl.gz`, with the model's name forgotten.
     sandbox.write("g/a.jsonl.gz", sandbox.read("test.gz"));
-    refuses(&sandbox, "train -o g/a.jsonl.gz test.gz", "g/a.jsonl.gz");
+    refuses(&sandbox, "train -o g/a.jsonl.gz test.gz", "is not a model");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -59,39 +59,43 @@ impl Gate {
             )))
         };
         let existing = fs::metadata(unless_dash(path, "/dev/stdout")).ok();
-        if let Some(file) = &existing {
-            if file.is_dir() {
-                return refuse("is a folder");
-            } else if file.is_file() && self.named.contains(&file_id(file)) {
-                return refuse("is an input, and would be overwritten");
-            }
+        let is_device = path != "-" && existing.as_ref().is_some_and(|file| !file.is_file());
+        if let Some(why) = existing.map_or(Ok(None), |file| self.protection(path, &file, kind))? {
+            return refuse(&why);
         }
         if let Some(objection) = kind.objection_to(path) {
             return Err(named(path, io::Error::other(objection)));
         }
-        let is_device = existing.as_ref().is_some_and(|file| !file.is_file());
-        if is_device && path != "-" {
-            return Ok(Output(path.into()));
-        }
-        if !self.outputs.insert(resolved(path)) {
+        if !is_device && !self.outputs.insert(resolved(path)) {
             return refuse("is another output of this command too");
         }
-        // What stdout or stderr holds already is appended to.
-        let replaced = existing.filter(|file| path != "-" && standard_stream(file).is_none());
-        if let Some(file) = replaced {
-            let text = head(path).map_err(|error| named(path, error))?;
-            if !text.is_empty() {
-                if let Some(folder) = self.folder_that_reads(file_id(&file), &text, kind) {
-                    return refuse(&format!(
-                        "is an input, since it lies in {}",
-                        folder.display()
-                    ));
-                } else if !(kind.begins)(&text) {
-                    return refuse(&format!("is not {}, so it is not replaced", kind.name));
-                }
-            }
-        }
         Ok(Output(path.into()))
+    }
+
+    /// Why the file that is at the path must stay, if it must.
+    fn protection(&self, path: &Path, file: &Metadata, kind: &Kind) -> io::Result<Option<String>> {
+        if !file.is_file() {
+            return Ok(file.is_dir().then(|| "is a folder".into()));
+        }
+        if self.is_named(file_id(file)) {
+            return Ok(Some("is an input, and would be overwritten".into()));
+        }
+        // What stdout or stderr holds already is appended to.
+        if standard_stream(file).is_some() {
+            return Ok(None);
+        }
+        let text = head(path).map_err(|error| named(path, error))?;
+        if text.is_empty() {
+            return Ok(None);
+        }
+        Ok(match self.folder_that_reads(file_id(file), &text, kind) {
+            Some(folder) => Some(format!(
+                "is an input, since it lies in {}",
+                folder.display()
+            )),
+            None if (kind.begins)(&text) => None,
+            None => Some(format!("is not {}, so it is not replaced", kind.name)),
+        })
     }
 
     pub(super) fn is_named(&self, file: FileId) -> bool {

@@ -6,7 +6,7 @@ mod overlap;
 mod tables;
 
 use ensemble::{Model, Recipe};
-use pipeline::prediction::{Evaluation, UNKNOWN_OVERLAP};
+use pipeline::prediction::{Column, Evaluation, UNKNOWN_OVERLAP};
 
 pub use self::class::{search_report, validation_report};
 
@@ -60,12 +60,15 @@ fn page(kind: &str, subject: &str, note: &str, content: impl FnOnce(&mut Markup)
 fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     tiles(out, evaluation);
     // Next to the scores, because it says whether to believe them.
-    let (found, overall) = (evaluation.overlap.as_ref(), &evaluation.overall);
+    let (found, columns) = (
+        evaluation.overlap.as_ref(),
+        Column::all_of(&evaluation.overall),
+    );
     let unknown = || format!(r#"<b class="warning">Overlap is unknown:</b> {UNKNOWN_OVERLAP}."#);
     let verdict = found.map_or_else(unknown, overlap::verdict);
     card(out, "Overlap with training", &verdict, |out| {
         if let Some(found) = found {
-            overlap::tables(out, found, overall);
+            overlap::tables(out, found, &columns);
         }
     });
 
@@ -87,7 +90,8 @@ fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
     card(out, "Scores by bin", note, |out| {
         let bins = evaluation.per_bin.iter();
         let rows = bins.filter_map(|bin| Some((bin.name.clone(), bin.scores.as_ref()?)));
-        tables::scores(out, overall, "bin", rows);
+        // Half a page has room for the three-state scores alone.
+        tables::scores(out, &columns[..3], "bin", rows);
     });
     put!(out, "</div>\n");
 

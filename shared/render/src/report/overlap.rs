@@ -1,7 +1,6 @@
 //! The report's account of test chains that the model has, in effect, already seen.
 
-use pipeline::prediction::Overlap;
-use protein::score::Summary;
+use pipeline::prediction::{Column, Overlap};
 
 use super::tables::{head, row, scores};
 use crate::svg::{Markup, escape, put};
@@ -22,7 +21,7 @@ pub fn verdict(overlap: &Overlap) -> String {
     }
 }
 
-pub fn tables(out: &mut Markup, overlap: &Overlap, overall: &Summary) {
+pub fn tables(out: &mut Markup, overlap: &Overlap, columns: &[Column]) {
     if overlap.relatives.is_empty() {
         return;
     }
@@ -32,7 +31,7 @@ pub fn tables(out: &mut Markup, overlap: &Overlap, overall: &Summary) {
             rows.extend(summary.iter().map(|s| (format!("{side} {name} chains"), s)));
         }
     }
-    scores(out, overall, "", rows);
+    scores(out, columns, "", rows);
     put!(out, r#"<details class="relatives">"#);
     put!(out, "<summary>Each chain and its relative</summary>");
     head(out, ["Chain", "Kinship", "Training chain"]);

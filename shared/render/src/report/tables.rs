@@ -60,11 +60,10 @@ pub fn confusion(out: &mut Markup, all: &Summary) {
 /// A row for each named group of chains.
 pub fn scores<'a>(
     out: &mut Markup,
-    overall: &Summary,
+    columns: &[Column],
     title: &str,
     rows: impl IntoIterator<Item = (String, &'a Summary)>,
 ) {
-    let columns = Column::all_of(overall);
     let names = columns.iter().map(|column| column.name);
     head(out, [title, "chains", "residues"].into_iter().chain(names));
     for (name, summary) in rows {
