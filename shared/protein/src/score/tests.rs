@@ -53,7 +53,11 @@ fn a_summary_pools_residues_and_averages_chains() {
 #[test]
 fn what_is_predicted_where_there_is_no_label_changes_nothing() {
     let gapped = tally("HHHH??HHC", "CCHHHHHCC");
-    assert_eq!(gapped, tally("HHHH??HHC", "CCHHECHCC"));
+    let mut broken = tally("HHHH??HHC", "CCHHECHCC");
+    // The helices' lengths describe the prediction alone, and are compared with no label.
+    assert_eq!(broken.short_helices.percent(), Some(100.0));
+    broken.short_helices = gapped.short_helices;
+    assert_eq!(gapped, broken);
     let mut pieces = tally("HHHH", "CCHH");
     pieces += &tally("HHC", "HCC");
     assert_eq!((gapped.q3(), gapped.sov99()), (pieces.q3(), pieces.sov99()));
