@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::vector::{Routine, Vector};
+use super::vector::{Routine, Vector, operations};
 
 pub(crate) fn is_available() -> bool {
     is_x86_feature_detected!("avx512f")
@@ -41,109 +41,44 @@ unsafe fn vpdpwssd(mut sums: __m512i, left: __m512i, right: __m512i) -> __m512i 
 impl Vector for __m512i {
     const LANES: usize = 16;
 
-    #[inline(always)]
-    unsafe fn load(from: *const u32) -> Self {
-        unsafe { _mm512_loadu_si512(from.cast()) }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut u32) {
-        unsafe { _mm512_storeu_si512(to.cast(), self) }
-    }
-
-    #[inline(always)]
-    unsafe fn splat(bits: u32) -> Self {
-        unsafe { _mm512_set1_epi32(bits as i32) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_bytes(self, other: Self) -> Self {
-        unsafe { _mm512_add_epi8(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_shorts(self, other: Self) -> Self {
-        unsafe { _mm512_add_epi16(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_ints(self, other: Self) -> Self {
-        unsafe { _mm512_add_epi32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn sub_ints(self, other: Self) -> Self {
-        unsafe { _mm512_sub_epi32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn min_ints(self, other: Self) -> Self {
-        unsafe { _mm512_min_epi32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn shift_to_exponent(self) -> Self {
-        unsafe { _mm512_slli_epi32::<23>(self) }
-    }
-
-    #[inline(always)]
-    unsafe fn ints_to_floats(self) -> Self {
-        unsafe { _mm512_castps_si512(_mm512_cvtepi32_ps(self)) }
-    }
-
-    #[inline(always)]
-    unsafe fn shift_left(self, bits: u32) -> Self {
-        unsafe { _mm512_sll_epi32(self, _mm_cvtsi32_si128(bits as i32)) }
-    }
-
-    #[inline(always)]
-    unsafe fn max_floats(self, other: Self) -> Self {
-        unsafe {
+    operations! {
+        fn load(from: *const u32) -> Self { _mm512_loadu_si512(from.cast()) }
+        fn store(self, to: *mut u32) { _mm512_storeu_si512(to.cast(), self) }
+        fn splat(bits: u32) -> Self { _mm512_set1_epi32(bits as i32) }
+        fn add_bytes(self, other: Self) -> Self { _mm512_add_epi8(self, other) }
+        fn add_shorts(self, other: Self) -> Self { _mm512_add_epi16(self, other) }
+        fn add_ints(self, other: Self) -> Self { _mm512_add_epi32(self, other) }
+        fn sub_ints(self, other: Self) -> Self { _mm512_sub_epi32(self, other) }
+        fn min_ints(self, other: Self) -> Self { _mm512_min_epi32(self, other) }
+        fn shift_to_exponent(self) -> Self { _mm512_slli_epi32::<23>(self) }
+        fn ints_to_floats(self) -> Self { _mm512_castps_si512(_mm512_cvtepi32_ps(self)) }
+        fn shift_left(self, bits: u32) -> Self {
+            _mm512_sll_epi32(self, _mm_cvtsi32_si128(bits as i32))
+        }
+        fn max_floats(self, other: Self) -> Self {
             _mm512_castps_si512(_mm512_max_ps(
                 _mm512_castsi512_ps(self),
                 _mm512_castsi512_ps(other),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn sub_floats(self, other: Self) -> Self {
-        unsafe {
+        fn sub_floats(self, other: Self) -> Self {
             _mm512_castps_si512(_mm512_sub_ps(
                 _mm512_castsi512_ps(self),
                 _mm512_castsi512_ps(other),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn mul_add(self, factor: Self, term: Self) -> Self {
-        unsafe {
+        fn mul_add(self, factor: Self, term: Self) -> Self {
             _mm512_castps_si512(_mm512_fmadd_ps(
                 _mm512_castsi512_ps(self),
                 _mm512_castsi512_ps(factor),
                 _mm512_castsi512_ps(term),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
-        unsafe { _mm512_dpbusd_epi32(self, unsigned, signed) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
-        unsafe { vpdpwssd(self, left, right) }
-    }
-
-    #[inline(always)]
-    unsafe fn prefetch(address: *const u8) {
-        unsafe { __m256i::prefetch(address) }
-    }
-
-    #[inline(always)]
-    unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
-        unsafe { __m256i::shuffle(bytes, order) }
+        fn add_dot(self, unsigned: Self, signed: Self) -> Self {
+            _mm512_dpbusd_epi32(self, unsigned, signed)
+        }
+        fn add_short_dot(self, left: Self, right: Self) -> Self { vpdpwssd(self, left, right) }
+        fn prefetch(address: *const u8) { __m256i::prefetch(address) }
+        fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] { __m256i::shuffle(bytes, order) }
     }
 }

@@ -31,9 +31,9 @@ impl Distances {
     ) -> &[Line] {
         let size = self.layout.lines_per_tile();
         assert!(rows.len() == size && columns.len() == size);
-        // The width of `V` keeps this call out of the other instruction sets' loops.
+        // The constant keeps this call out of the other instruction sets' loops.
         #[cfg(target_arch = "x86_64")]
-        if V::LANES == 8 && self.layout.short_sums {
+        if V::NARROW_DOT && self.layout.short_sums {
             unsafe { super::short_sums::fill(rows, columns, prefetch, &mut self.lines[..count]) };
             return &self.lines[..count];
         }
@@ -125,7 +125,7 @@ unsafe fn in_registers<V: Vector, const COLUMNS: usize>(
         }
         let plain = layout.words - 3 * layout.triples;
         for _ in 0..plain / 2 {
-            step!(2, |sum, x, z| sum.add_two_dots(x, z));
+            step!(2, |sum, x, z| sum.add_dot(x[0], z[0]).add_dot(x[1], z[1]));
         }
         if plain % 2 == 1 {
             step!(1, |sum, x, z| sum.add_dot(x[0], z[0]));

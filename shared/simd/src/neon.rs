@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::vector::{Routine, Vector};
+use super::vector::{Routine, Vector, operations};
 
 pub(crate) fn is_available() -> bool {
     std::arch::is_aarch64_feature_detected!("dotprod")
@@ -33,116 +33,51 @@ impl Vector for int32x4_t {
     const LANES: usize = 4;
     const SIGNED_DOT: bool = true;
 
-    #[inline(always)]
-    unsafe fn load(from: *const u32) -> Self {
-        unsafe { vld1q_s32(from.cast()) }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut u32) {
-        unsafe { vst1q_s32(to.cast(), self) }
-    }
-
-    #[inline(always)]
-    unsafe fn splat(bits: u32) -> Self {
-        unsafe { vdupq_n_s32(bits as i32) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_bytes(self, other: Self) -> Self {
-        unsafe {
+    operations! {
+        fn load(from: *const u32) -> Self { vld1q_s32(from.cast()) }
+        fn store(self, to: *mut u32) { vst1q_s32(to.cast(), self) }
+        fn splat(bits: u32) -> Self { vdupq_n_s32(bits as i32) }
+        fn add_bytes(self, other: Self) -> Self {
             vreinterpretq_s32_s8(vaddq_s8(
                 vreinterpretq_s8_s32(self),
                 vreinterpretq_s8_s32(other),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn add_shorts(self, other: Self) -> Self {
-        unsafe {
+        fn add_shorts(self, other: Self) -> Self {
             vreinterpretq_s32_s16(vaddq_s16(
                 vreinterpretq_s16_s32(self),
                 vreinterpretq_s16_s32(other),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn add_ints(self, other: Self) -> Self {
-        unsafe { vaddq_s32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn sub_ints(self, other: Self) -> Self {
-        unsafe { vsubq_s32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn min_ints(self, other: Self) -> Self {
-        unsafe { vminq_s32(self, other) }
-    }
-
-    #[inline(always)]
-    unsafe fn shift_to_exponent(self) -> Self {
-        unsafe { vshlq_n_s32::<23>(self) }
-    }
-
-    #[inline(always)]
-    unsafe fn ints_to_floats(self) -> Self {
-        unsafe { vreinterpretq_s32_f32(vcvtq_f32_s32(self)) }
-    }
-
-    #[inline(always)]
-    unsafe fn shift_left(self, bits: u32) -> Self {
-        unsafe { vshlq_s32(self, vdupq_n_s32(bits as i32)) }
-    }
-
-    #[inline(always)]
-    unsafe fn max_floats(self, other: Self) -> Self {
-        unsafe {
+        fn add_ints(self, other: Self) -> Self { vaddq_s32(self, other) }
+        fn sub_ints(self, other: Self) -> Self { vsubq_s32(self, other) }
+        fn min_ints(self, other: Self) -> Self { vminq_s32(self, other) }
+        fn shift_to_exponent(self) -> Self { vshlq_n_s32::<23>(self) }
+        fn ints_to_floats(self) -> Self { vreinterpretq_s32_f32(vcvtq_f32_s32(self)) }
+        fn shift_left(self, bits: u32) -> Self { vshlq_s32(self, vdupq_n_s32(bits as i32)) }
+        fn max_floats(self, other: Self) -> Self {
             let greater = vcgtq_f32(vreinterpretq_f32_s32(self), vreinterpretq_f32_s32(other));
             vbslq_s32(greater, self, other)
         }
-    }
-
-    #[inline(always)]
-    unsafe fn sub_floats(self, other: Self) -> Self {
-        unsafe {
+        fn sub_floats(self, other: Self) -> Self {
             vreinterpretq_s32_f32(vsubq_f32(
                 vreinterpretq_f32_s32(self),
                 vreinterpretq_f32_s32(other),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn mul_add(self, factor: Self, term: Self) -> Self {
-        unsafe {
+        fn mul_add(self, factor: Self, term: Self) -> Self {
             vreinterpretq_s32_f32(vfmaq_f32(
                 vreinterpretq_f32_s32(term),
                 vreinterpretq_f32_s32(self),
                 vreinterpretq_f32_s32(factor),
             ))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self {
-        unsafe { sdot(self, unsigned, signed) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_short_dot(self, left: Self, right: Self) -> Self {
-        unsafe {
+        fn add_dot(self, unsigned: Self, signed: Self) -> Self { sdot(self, unsigned, signed) }
+        fn add_short_dot(self, left: Self, right: Self) -> Self {
             let low = vmlal_s16(self, vmovn_s32(left), vmovn_s32(right));
             vmlal_s16(low, vshrn_n_s32::<16>(left), vshrn_n_s32::<16>(right))
         }
-    }
-
-    #[inline(always)]
-    unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
-        unsafe {
+        fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16] {
             let mut shuffled = [0; 16];
             let picked = vqtbl1q_u8(vld1q_u8(bytes.as_ptr()), vld1q_u8(order.as_ptr()));
             vst1q_u8(shuffled.as_mut_ptr(), picked);

@@ -36,15 +36,6 @@ pub(crate) trait Vector: Copy {
     /// (see `layout.rs`) the first operand has 8 bits, which only AVX-512 and scalar allow.
     unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self;
 
-    /// Two [`Self::add_dot`]s whose signed bytes lie in -64..64.
-    #[inline(always)]
-    unsafe fn add_two_dots(self, unsigned: [Self; 2], signed: [Self; 2]) -> Self {
-        unsafe {
-            self.add_dot(unsigned[0], signed[0])
-                .add_dot(unsigned[1], signed[1])
-        }
-    }
-
     /// With [`Self::NARROW_DOT`], adds to each short, wrapping, the two products of its bytes,
     /// whose sum must fit a short. Otherwise it is [`Self::add_dot`].
     #[inline(always)]
@@ -62,6 +53,17 @@ pub(crate) trait Vector: Copy {
     /// Byte `i` of the result is `bytes[order[i]]`; each index is below 16.
     unsafe fn shuffle(bytes: [u8; 16], order: [u8; 16]) -> [u8; 16];
 }
+
+/// Implements methods of [`Vector`], each inlined and with an unsafe body.
+macro_rules! operations {
+    ($(fn $name:ident $parameters:tt $(-> $output:ty)? { $($body:tt)* })*) => {$(
+        #[inline(always)]
+        unsafe fn $name $parameters $(-> $output)? {
+            unsafe { $($body)* }
+        }
+    )*};
+}
+pub(crate) use operations;
 
 /// Work that is written once and compiled for each instruction set.
 pub(crate) trait Routine {
