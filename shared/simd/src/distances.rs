@@ -40,9 +40,7 @@ impl Distances {
         let groups = self.lines.as_chunks_mut::<COLUMNS>().0;
         for (group, lines) in groups[..count.div_ceil(COLUMNS)].iter_mut().enumerate() {
             unsafe {
-                if prefetch {
-                    prefetch_next::<V>(rows, group, TILE / COLUMNS);
-                }
+                prefetch_next::<V>(rows, if prefetch { group } else { size }, TILE / COLUMNS);
                 let (layout, first) = (self.layout, group * COLUMNS);
                 // A round has few columns, so a last half group is worth its own loop.
                 if COLUMNS > 4 && count - first <= 4 {

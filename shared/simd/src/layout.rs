@@ -29,7 +29,8 @@ pub(crate) struct Layout {
     /// How many leading groups of three words use Winograd's pairing.
     pub triples: usize,
     pub real: bool,
-    /// For `short_sums.rs`: rows are the signed side, and a column has one more line.
+    /// 7-bit samples under [`Vector::NARROW_DOT`]. Rows are then the signed side, and a tile has
+    /// one more line: see `short_sums.rs`.
     pub short_sums: bool,
 }
 
@@ -42,7 +43,7 @@ impl Layout {
     /// Turns a finished tile of rows into one of columns.
     #[inline(always)]
     pub unsafe fn rows_to_columns<V: Vector>(self, tile: &mut [Line]) {
-        if self.short_sums {
+        if V::NARROW_DOT && !self.real {
             for word in tile.iter_mut().flat_map(|line| &mut line.0) {
                 // Adds 64 to bytes in -64..64.
                 *word = (*word ^ MINUS_64) & !MINUS_128;
@@ -69,7 +70,7 @@ impl Layout {
                     let x = V::load(at(word));
                     norm = norm.add_dot(x, x);
                     let part = if word < 3 * self.triples { word % 3 } else { 2 };
-                    match (part, as_columns != self.short_sums) {
+                    match (part, as_columns != V::NARROW_DOT) {
                         (0, false) => {
                             let partner = V::load(at(word + 1)).add_bytes(V::splat(MINUS_128));
                             own = own.add_dot(x, partner);
@@ -87,7 +88,7 @@ impl Layout {
                 norm.add_ints(own).add_ints(own).store(at(self.words));
             }
         }
-        if as_columns && self.short_sums {
+        if as_columns && V::NARROW_DOT {
             tile[self.words + 1] = fitting_quads(&tile[..self.words]);
         }
     }
