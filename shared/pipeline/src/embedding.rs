@@ -127,7 +127,7 @@ fn split_off_singles(
 }
 
 fn costed(set: &Sequences, sequences: Vec<String>) -> CostedTask {
-    let (vectors, shape) = (&set.vectors, set.shape);
+    let (vectors, cost) = (&set.vectors, set.shape.at(set.vectors.precision));
     let depth = vectors.layers.last().copied().unwrap_or_default();
     let lengths = sequences.iter().map(String::len);
     let result: usize = sequences
@@ -142,10 +142,10 @@ fn costed(set: &Sequences, sequences: Vec<String>) -> CostedTask {
         ),
         work: lengths
             .clone()
-            .map(|length| shape.work(length, depth))
+            .map(|length| cost.work(length, depth))
             .sum(),
-        memory: shape.memory(lengths.sum(), vectors.layers.len()) + 2 * result as u64,
-        data_bytes: shape.weight_bytes(),
+        memory: cost.memory(lengths.sum(), vectors.layers.len()) + 2 * result as u64,
+        data_bytes: cost.weight_bytes(),
         task: Task::Embed(EmbedTask {
             vectors: vectors.clone(),
             sequences,

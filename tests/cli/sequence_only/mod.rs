@@ -16,6 +16,7 @@ members = 2
 bins = []
 [channels]
 model = 'tests/tiny'
+precision = 16
 layers = [1, 2]
 count = 8
 hidden = 32

@@ -48,10 +48,7 @@ impl LanguageModel {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<u8>>, Error> {
         let weights = self.weights()?;
-        let embeddings = sequences
-            .par_iter()
-            .map(|s| weights.embed(s, &self.settings.layers, monitor))
-            .collect::<Result<Vec<_>, _>>()?;
+        let embeddings = weights.embed_all(sequences, &self.settings.layers, monitor)?;
         embeddings
             .par_iter()
             .map(|embedding| self.projection.channels(embedding))

@@ -1,10 +1,10 @@
 //! A recipe's language model, and finding its weights.
 
 use base::Digest;
-use esm::{Checkpoint, Weights};
+use esm::{Checkpoint, Precision, Weights};
 use serde::{Deserialize, Serialize};
 
-use super::Vectors;
+use super::vectors::{Vectors, is_sixteen};
 use crate::Error;
 
 /// A recipe's `[channels]`, when their source is `esm`.
@@ -16,6 +16,9 @@ pub struct EsmSettings {
     /// A commit of it. Without one, training takes the latest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    /// Bits of the integers in its linear layers.
+    #[serde(default, skip_serializing_if = "is_sixteen")]
+    pub precision: Precision,
     /// The layers whose outputs are read, rising from 1.
     pub layers: Vec<usize>,
     /// Channels.
@@ -33,6 +36,7 @@ impl EsmSettings {
         checkpoint.shape().depth(&self.layers)?;
         let vectors = Vectors {
             weights: Digest(checkpoint.hash()),
+            precision: self.precision,
             layers: self.layers.clone(),
             width: self.layers.len() * checkpoint.shape().width,
         };
@@ -42,7 +46,8 @@ impl EsmSettings {
     /// Refuses any weights but the pinned ones.
     pub fn load(&self, pinned: &Vectors) -> Result<Weights, Error> {
         Checkpoint::read(&self.model, self.revision.as_deref(), |checkpoint| {
-            let (found, weights) = rayon::join(|| Digest(checkpoint.hash()), || checkpoint.load());
+            let load = || checkpoint.weights(pinned.precision);
+            let (found, weights) = rayon::join(|| Digest(checkpoint.hash()), load);
             if found != pinned.weights
                 || self.layers.len() * checkpoint.shape().width != pinned.width
             {

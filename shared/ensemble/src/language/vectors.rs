@@ -2,7 +2,7 @@
 
 use base::{Digest, Monitor};
 use bytes::Bytes;
-use esm::{Embedding, Weights};
+use esm::{Embedding, Precision, Weights};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -12,9 +12,16 @@ use crate::Error;
 pub struct Vectors {
     /// The hash of the checkpoint's file.
     pub weights: Digest,
+    #[serde(default, skip_serializing_if = "is_sixteen")]
+    pub precision: Precision,
     pub layers: Vec<usize>,
     /// Values for each residue, over all the layers.
     pub width: usize,
+}
+
+/// The precision of files that name none.
+pub(super) fn is_sixteen(precision: &Precision) -> bool {
+    *precision == Precision::Sixteen
 }
 
 /// Its result is the sequences' embeddings, end to end.
@@ -27,11 +34,11 @@ pub struct EmbedTask {
 impl Vectors {
     /// The key of the weights' bytes among a task's inputs.
     pub fn input(&self) -> Digest {
-        Digest::of_parts([
-            b"weights".as_slice(),
-            &esm::VERSION.to_le_bytes(),
-            &self.weights.0,
-        ])
+        let kind: &[u8] = match self.precision {
+            Precision::Sixteen => b"weights",
+            Precision::Eight => b"8-bit weights",
+        };
+        Digest::of_parts([kind, &esm::VERSION.to_le_bytes(), &self.weights.0])
     }
 
     /// That of the task which embeds these sequences.
@@ -44,7 +51,7 @@ impl Vectors {
 
     /// The bytes of a sequence's embedding.
     pub fn size(&self, sequence: &str) -> usize {
-        (sequence.len() + 8 * (1 + sequence.len().saturating_sub(1022).div_ceil(766))) * self.width
+        Embedding::size(sequence.len(), self.width)
     }
 
     /// The embedding at this offset of a task's result. Checks that its values are finite.
@@ -60,10 +67,7 @@ impl EmbedTask {
     pub fn run(&self, weights: Bytes, monitor: &dyn Monitor) -> Result<Vec<u8>, Error> {
         let sequences = Vec::from_iter(self.sequences.iter().map(String::as_bytes));
         let weights = Weights::from_bytes(weights)?;
-        let embeddings = sequences
-            .iter()
-            .map(|s| weights.embed(s, &self.vectors.layers, monitor))
-            .collect::<Result<Vec<_>, _>>()?;
+        let embeddings = weights.embed_all(&sequences, &self.vectors.layers, monitor)?;
         Ok(Vec::from_iter(embeddings.into_iter().map(Embedding::into_bytes)).concat())
     }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use base::{Digest, Monitor};
 use corpus::Mmseqs;
-use corpus::overlap::{relatives, sequences};
+use corpus::overlap::{families, relatives, sequences};
 use protein::Chain;
 
 use crate::training_set::{Training, TrainingSet, read_chains};
@@ -67,7 +67,7 @@ impl HeldOut {
 
     /// Nearly identical sequences stay together: the first of them in the alphabet draws for all.
     fn draw(&self, sequences: &[&str], seed: u64) -> Vec<bool> {
-        let (families, mut firsts) = (Vec::from_iter(0..sequences.len()), HashMap::new());
+        let (families, mut firsts) = (families(sequences), HashMap::new());
         for (&family, &sequence) in families.iter().zip(sequences) {
             let first = firsts.entry(family).or_insert(sequence);
             *first = sequence.min(first);
