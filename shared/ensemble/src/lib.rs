@@ -8,7 +8,7 @@
 //! outline.tasks()                          one MemberTask per (bin, subspace)
 //! task.train(&table, &monitor)?            a Member; task.check(&table, bytes)? vets one
 //! Assembly { .. }.write(..)?               the model file
-//! Model::open(path)?.predict(&chains)?     with batches(..) to stream
+//! model.queries(..)?, model.answer(..)?    predictions
 //! ```
 
 mod binning;

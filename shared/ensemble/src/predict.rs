@@ -1,6 +1,6 @@
 //! The one path from chains to predictions.
 //!
-//! It has three steps: `queries`, `vote` and `conclude`. `predict` runs them over a batch; a server
+//! It has three steps: `queries`, `vote` and `conclude`. `answer` runs the last two over a batch; a server
 //! calls them itself, to vote on a long chain a slice at a time. The bytes are the same either way.
 
 use std::ops::Range;
@@ -55,12 +55,6 @@ impl Model {
             bin: self.outline().bin_of(chain.seq().as_bytes()),
         });
         Ok(queries.collect())
-    }
-
-    pub fn query(&self, chain: &Chain, monitor: &dyn base::Monitor) -> Result<Query, Error> {
-        Ok(self
-            .queries(std::slice::from_ref(chain), monitor)?
-            .remove(0))
     }
 
     /// Asks one bin's members about the given residues of each query, on the current rayon pool.
@@ -152,19 +146,6 @@ impl Model {
         Ok(slopes[first_best(likelihoods.collect::<Vec<_>>())])
     }
 
-    /// A prediction per chain, in order.
-    pub fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>, Error> {
-        self.predict_with(None, chains)
-    }
-
-    pub fn predict_with(
-        &self,
-        bin: Option<usize>,
-        chains: &[Chain],
-    ) -> Result<Vec<Prediction>, Error> {
-        self.answer(bin, &self.queries(chains, &())?, &())
-    }
-
     /// Votes and concludes. Given a bin, its members answer every query, whatever the chain's length.
     pub fn answer(
         &self,
@@ -209,7 +190,7 @@ fn refine(state: State, probabilities: &[f64]) -> char {
     Target::LETTERS[first_best(ranks)].into()
 }
 
-/// Groups a stream of any length into batches for `Model::predict`, which bounds its memory.
+/// Groups a stream of any length into batches for `Model::queries`, which bounds its memory.
 pub fn batches<E>(
     chains: impl IntoIterator<Item = Result<Chain, E>>,
 ) -> impl Iterator<Item = Result<Vec<Chain>, E>> {

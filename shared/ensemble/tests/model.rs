@@ -82,9 +82,13 @@ fn model(flags: &Overrides) -> Model {
     Model::from_bytes("model", train(&corpus(), flags).into()).unwrap()
 }
 
+fn predict(model: &Model, chains: &[Chain]) -> Result<Vec<protein::Prediction>, ensemble::Error> {
+    model.answer(None, &model.queries(chains, &())?, &())
+}
+
 fn accuracy(model: &Model) -> f64 {
     let chains = [chain(100, 45), chain(101, 155)];
-    let predictions = model.predict(&chains).unwrap();
+    let predictions = predict(model, &chains).unwrap();
     let truth = chains.iter().flat_map(|c| c.labels().unwrap().states());
     let predicted = predictions.iter().flat_map(|p| p.states());
     let right = truth.zip(predicted).filter(|(t, p)| *t == Some(**p));
@@ -140,9 +144,12 @@ fn a_second_stage_is_the_same_on_any_number_of_threads() {
 fn batches_and_slices_do_not_change_a_prediction() {
     let model = model(&staged(&[50]));
     let chains = [chain(100, 70), chain(101, 1), chain(102, 2), chain(103, 60)];
-    let together = model.predict(&chains).unwrap();
+    let together = predict(&model, &chains).unwrap();
     for (chain, expected) in chains.iter().zip(together) {
-        let query = model.query(chain, &()).unwrap();
+        let query = model
+            .queries(std::slice::from_ref(chain), &())
+            .unwrap()
+            .remove(0);
         let mut votes = Vec::new();
         for start in (0..chain.len()).step_by(2) {
             let slice = (&query, start..chain.len().min(start + 2));
@@ -246,8 +253,7 @@ fn each_target_is_learnt_from_the_chains_that_have_its_labels() {
     for samples in [None, Some(250)] {
         let model = with_targets(&mixed, samples);
         assert!(model.outline().bins[1].samples <= samples.map_or(usize::MAX, |most| most + 3));
-        let prediction = model
-            .predict(std::slice::from_ref(&unseen))
+        let prediction = predict(&model, std::slice::from_ref(&unseen))
             .unwrap()
             .remove(0);
         let reduced = protein::Labels::new(prediction.ss8().unwrap()).unwrap();
@@ -289,8 +295,8 @@ fn a_shared_model_predicts_every_bit_the_same_and_holds_no_chain() {
         let shared = Model::from_bytes("shared", bytes.into()).unwrap();
         assert!(shared.training_chains().unwrap().is_empty());
         assert_eq!(
-            shared.predict(&queries).unwrap(),
-            model.predict(&queries).unwrap()
+            predict(&shared, &queries).unwrap(),
+            predict(&model, &queries).unwrap()
         );
     }
 }
@@ -321,7 +327,7 @@ fn a_forged_model_is_refused_or_used_but_never_panics() {
             assert!(!model.describe().to_string().is_empty());
             model.training_chains()?;
             model.export(1)?.unwrap().write_model(std::io::sink())?;
-            model.predict(&queries)
+            predict(&model, &queries)
         });
         refused += usize::from(outcome.is_err());
     }

@@ -140,10 +140,7 @@ fn costed(set: &Sequences, sequences: Vec<String>) -> CostedTask {
             sequences.len(),
             sequences[0]
         ),
-        work: lengths
-            .clone()
-            .map(|length| cost.work(length, depth))
-            .sum(),
+        work: lengths.clone().map(|length| cost.work(length, depth)).sum(),
         memory: cost.memory(lengths.sum(), vectors.layers.len()) + 2 * result as u64,
         data_bytes: cost.weight_bytes(),
         task: Task::Embed(EmbedTask {

@@ -60,32 +60,38 @@ pub(crate) fn compute<'a>(
 ) -> Result<Tabulated<'a>> {
     let tabulated = tabulate(set, &[], executor)?;
     let tables = &tabulated.tables;
-    let outlines = tables.outlines.iter().map(|outline| match outline.target {
-        Target::Three => (outline, String::new()),
-        other => (outline, format!(" ({})", other.name())),
-    });
-    fit(tables, &Vec::from_iter(outlines), executor)?;
+    fit(
+        tables,
+        &[(tables.outlines.clone(), String::new())],
+        executor,
+    )?;
     Ok(tabulated)
 }
 
-/// The members of each outline, and then the second stages. An outline's label ends its tasks' names.
+/// The members of each model's outlines, and then the second stages. A model's label ends its tasks' names.
 pub(crate) fn fit(
     tables: &Tables,
-    outlines: &[(&Outline, String)],
+    models: &[(Vec<Outline>, String)],
     executor: &mut dyn Executor,
 ) -> Result<()> {
     let (mut all_members, mut stages) = (Vec::new(), Vec::new());
-    for (outline, label) in outlines {
+    for (outline, label) in models
+        .iter()
+        .flat_map(|(all, label)| all.iter().map(move |o| (o, label)))
+    {
+        let label = &match outline.target {
+            Target::Three => label.clone(),
+            other => format!(" for {}{label}", other.name()),
+        };
         all_members.extend(members(tables, outline, label));
         if let Some(stage) = outline.recipe.second_stage {
-            let samples = outline.bins.iter().map(|bin| bin.samples).sum();
-            let task = Task::SecondStage(Box::new((*outline).clone()));
-            let residues = stage.residues.min(samples);
+            let task = Task::SecondStage(outline.clone().into());
+            let residues = stage.residues.min(outline.corpus.residues);
             let mut task = voting(
                 format!("the second stage{label}"),
                 task,
                 tables,
-                outline,
+                std::slice::from_ref(outline),
                 residues,
             );
             let weights = ensemble::stage::weights(outline);
@@ -129,21 +135,26 @@ fn members(tables: &Tables, outline: &Outline, label: &str) -> Vec<CostedTask> {
     outline.tasks().map(costed).collect()
 }
 
-/// A task in which the outline's members vote on this many residues.
+/// A task in which the outlines' members vote on this many residues.
 pub(crate) fn voting(
     name: String,
     task: Task,
     tables: &Tables,
-    outline: &Outline,
+    outlines: &[Outline],
     residues: usize,
 ) -> CostedTask {
-    let members = members(tables, outline, "");
+    let members = Vec::from_iter(
+        outlines
+            .iter()
+            .flat_map(|outline| members(tables, outline, "")),
+    );
+    let outline = &outlines[0];
     let samples: usize = outline.bins.iter().map(|bin| bin.samples).sum();
     // Predicting a residue costs a member about as much as training on one.
     let training: f64 = members.iter().map(|member| member.work).sum();
     let largest = members.iter().map(|member| member.memory).max();
     let inputs: usize = tables.tables.iter().map(|table| table.bytes().len()).sum();
-    let coefficients = 24 * samples * outline.subspaces.len();
+    let coefficients = 24 * samples * outline.subspaces.len() * outlines.len();
     CostedTask {
         name,
         task,

@@ -93,24 +93,12 @@ fn score(
 ) -> Result<Vec<Digest>> {
     let tabulated = tabulate(set, &sequences(chains), executor)?;
     let tables = &tabulated.tables;
-    let outlines = Vec::from_iter(
-        recipes
-            .iter()
-            .map(|recipe| tables.outlines[0].varied(recipe)),
-    );
-    let labelled = Vec::from_iter(outlines.iter().map(|outline| {
-        let Recipe {
-            svm,
-            features,
-            members,
-            ..
-        } = &outline.recipe;
+    let labelled = Vec::from_iter(recipes.iter().map(|recipe| {
+        let (svm, r, t) = (recipe.svm, recipe.features, recipe.members);
+        let outlines = tables.outlines.iter().map(|outline| outline.varied(recipe));
         (
-            outline,
-            format!(
-                " (C {}, gamma {}, r {features}, t {members})",
-                svm.c, svm.gamma
-            ),
+            outlines.collect(),
+            format!(" (C {}, gamma {}, r {r}, t {t})", svm.c, svm.gamma),
         )
     }));
     fit(tables, &labelled, executor)?;
@@ -124,10 +112,12 @@ fn score(
     };
     let (held_out, channels) = (add(corpus.into()), tabulated.others.map(add));
     let residues = chains.iter().map(Chain::len).sum();
-    let costed = |(outline, label): &(&Outline, String)| {
+    let costed = |(outlines, label): &(Vec<Outline>, String)| {
         let task = ScoreTask {
-            outline: (*outline).clone(),
-            second_stage: second_stage_key(outline),
+            targets: outlines
+                .iter()
+                .map(|o| (o.clone(), second_stage_key(o)))
+                .collect(),
             held_out,
             channels,
         };
@@ -135,7 +125,7 @@ fn score(
             format!("the score{label}"),
             Task::Score(task.into()),
             tables,
-            outline,
+            outlines,
             residues,
         )
     };

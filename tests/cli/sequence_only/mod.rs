@@ -9,14 +9,13 @@ use protein::Chain;
 use crate::harness::{Outcome, Process, Sandbox, repository};
 use crate::models::{corpus, examples, words};
 
-pub const RECIPE: &str = "base = 'esm'
-window = 5
+pub const RECIPE: &str = "window = 5
 features = 30
 members = 2
 bins = []
 [channels]
+source = 'esm'
 model = 'tests/tiny'
-precision = 16
 layers = [1, 2]
 count = 8
 hidden = 32

@@ -57,11 +57,17 @@ fn mutants() -> Vec<protein::Chain> {
         let mut seq = chain.seq().as_bytes().to_vec();
         seq[n] = if seq[n] == b'W' { b'C' } else { b'W' };
         let mutant = protein::Chain::new(format!("{}_{n}", chain.id()), seq).unwrap();
-        let mutant = mutant.with_labels(chain.labels().unwrap().as_str()).unwrap();
+        let mutant = mutant
+            .with_labels(chain.labels().unwrap().as_str())
+            .unwrap();
         mutant.with_pssm(chain.pssm().unwrap().to_owned()).unwrap()
     };
-    let short = chains().into_iter().filter(|chain| (50..100).contains(&chain.len()));
-    short.flat_map(|chain| (0..10).map(move |n| mutant(&chain, n))).collect()
+    let short = chains()
+        .into_iter()
+        .filter(|chain| (50..100).contains(&chain.len()));
+    short
+        .flat_map(|chain| (0..10).map(move |n| mutant(&chain, n)))
+        .collect()
 }
 
 #[test]
@@ -72,12 +78,18 @@ fn learning_mutants_by_heart_is_not_rewarded() {
     valid.extend(all.extract_if(.., |chain| chain.id().ends_with("_0")));
     write_corpus(&sandbox, "train.jsonl", all);
     write_corpus(&sandbox, "valid.jsonl", valid);
-    for corpora in ["train.jsonl --valid valid.jsonl", "all.jsonl --held-out 0.3"] {
+    for corpora in [
+        "train.jsonl --valid valid.jsonl",
+        "all.jsonl --held-out 0.3",
+    ] {
         let command = format!("tune {corpora} --bins none -t 1 --gamma 0.03,2 -o best.toml --json");
         let table = sandbox.run(&Vec::from_iter(command.split(' '))).json();
         assert_eq!(table["held_out_chains"].as_u64().unwrap() % 10, 0);
         let best = &table["candidates"][0];
-        assert!(best["gamma"] == 0.03 && best["q3"].as_f64().unwrap() < 80.0, "{table}");
+        assert!(
+            best["gamma"] == 0.03 && best["q3"].as_f64().unwrap() < 80.0,
+            "{table}"
+        );
     }
 }
 

@@ -11,21 +11,25 @@ use crate::prediction::Evaluation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScoreTask {
-    pub outline: Outline,
-    /// The key of its second stage.
-    pub second_stage: Option<Digest>,
+    /// Each target's outline, three states first, and the key of its second stage.
+    pub targets: Vec<(Outline, Option<Digest>)>,
     /// A corpus.
     pub held_out: Digest,
     /// Under a language model: its chains' channels, end to end.
     pub channels: Option<Digest>,
 }
 
-/// The first three in percent.
+/// As in an evaluation.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub q3: f64,
     pub mean_q3: f64,
     pub sov99: f64,
+    pub ece: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub q8: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disorder_mcc: Option<f64>,
     /// The recipe's slope that suits the held-out chains best. A second stage keeps its own.
     pub slope: f64,
 }
@@ -37,28 +41,28 @@ impl ScoreTask {
     }
 
     pub(crate) fn inputs(&self) -> Vec<Digest> {
-        let others = [self.second_stage, Some(self.held_out), self.channels];
-        self.outline
-            .parts()
-            .chain(others.into_iter().flatten())
-            .collect()
+        let parts =
+            (self.targets.iter()).flat_map(|(outline, stage)| outline.parts().chain(*stage));
+        parts.chain([self.held_out]).chain(self.channels).collect()
     }
 
     /// Through a real model's bytes, so that the scores are those that `evaluate` would give.
     pub(crate) fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-        let second_stage = self.second_stage.map(inputs).transpose()?;
+        let targets = (self.targets.iter())
+            .map(|(outline, stage)| Ok((outline, stage.map(inputs).transpose()?)));
         let assembly = Assembly {
-            targets: vec![(&self.outline, second_stage)],
+            targets: targets.collect::<Result<_>>()?,
             chains: &[],
             projection: None,
         };
         let bytes = assembly.write(inputs, Vec::new(), monitor)?;
         let mut model = Model::from_bytes("the candidate", bytes.into())?;
+        let recipe = model.outline().recipe.clone();
         let corpus = inputs(self.held_out)?;
         let chains = Reader::new(Lines::new("the held-out chains", &corpus[..])?);
         let chains = chains.collect::<Result<Vec<_>, _>>()?;
         if let Some(channels) = self.channels {
-            let (mut rest, count) = (inputs(channels)?, self.outline.recipe.channels.count());
+            let (mut rest, count) = (inputs(channels)?, recipe.channels.count());
             let residues: usize = chains.iter().map(|chain| chain.len()).sum();
             ensure!(
                 rest.len() == residues * count,
@@ -69,13 +73,20 @@ impl ScoreTask {
                 .map(|c| (c.seq().into(), rest.split_to(c.len() * count)));
             model = model.with_channels(known.collect());
         }
-        let all = Evaluation::of(&model, &chains, false, monitor)?.overall;
+        let Evaluation {
+            overall: all,
+            calibration,
+            ..
+        } = Evaluation::of(&model, &chains, false, monitor)?;
         Ok(serde_json::to_vec(&Scores {
             q3: all.q3,
             mean_q3: all.mean_q3,
             sov99: all.sov99,
-            slope: match self.second_stage {
-                Some(_) => self.outline.recipe.probabilities.slope,
+            ece: calibration.ece,
+            q8: all.q8,
+            disorder_mcc: all.disorder_mcc,
+            slope: match recipe.second_stage {
+                Some(_) => recipe.probabilities.slope,
                 None => model.fit_slope(&chains, monitor)?,
             },
         })?)
