@@ -53,9 +53,6 @@ impl Vector for __m256i {
         fn add_dot(self, unsigned: Self, signed: Self) -> Self {
             self.add_short_dot(_mm256_maddubs_epi16(unsigned, signed), _mm256_set1_epi16(1))
         }
-        fn add_narrow_dot(self, unsigned: Self, signed: Self) -> Self {
-            self.add_shorts(_mm256_maddubs_epi16(unsigned, signed))
-        }
         fn add_short_dot(self, left: Self, right: Self) -> Self {
             self.add_ints(_mm256_madd_epi16(left, right))
         }

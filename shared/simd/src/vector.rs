@@ -9,7 +9,7 @@ pub(crate) trait Vector: Copy {
     const LANES: usize;
     /// Whether [`Self::add_dot`] reads its first operand's bytes as signed.
     const SIGNED_DOT: bool = false;
-    /// Whether [`Self::add_narrow_dot`] sums in shorts.
+    /// Whether this is AVX2, which sums the products of bytes fastest in shorts.
     const NARROW_DOT: bool = false;
 
     unsafe fn load(from: *const u32) -> Self;
@@ -35,13 +35,6 @@ pub(crate) trait Vector: Copy {
     /// Adds the four products of each lane's 7-bit and signed bytes. With Winograd's pairing
     /// (see `layout.rs`) the first operand has 8 bits, which only AVX-512 and scalar allow.
     unsafe fn add_dot(self, unsigned: Self, signed: Self) -> Self;
-
-    /// With [`Self::NARROW_DOT`], adds to each short, wrapping, the two products of its bytes,
-    /// whose sum must fit a short. Otherwise it is [`Self::add_dot`].
-    #[inline(always)]
-    unsafe fn add_narrow_dot(self, unsigned: Self, signed: Self) -> Self {
-        unsafe { self.add_dot(unsigned, signed) }
-    }
 
     /// Adds the two products of each lane's signed shorts, wrapping on overflow.
     unsafe fn add_short_dot(self, left: Self, right: Self) -> Self;

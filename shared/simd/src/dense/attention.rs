@@ -6,7 +6,8 @@
 use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
-use super::pair::{Floats, load, read, store};
+use super::dots::{self, Operands};
+use super::pair::{Floats, load, store};
 use super::{GROUP, Heads, LANES, Lanes, ROUNDER};
 use crate::Isa;
 use crate::vector::{Routine, Vector};
@@ -36,6 +37,25 @@ pub fn attend(isa: Isa, tiles: &[Heads], own: usize, chain: Range<usize>, output
     });
 }
 
+/// Of keys in a tile.
+const PAIRS: usize = LANES / 2;
+
+struct Keys;
+
+impl Operands for Keys {
+    const BYTES: bool = false;
+    const STEP: usize = LANES;
+    const COLUMN: usize = 1;
+}
+
+struct Values;
+
+impl Operands for Values {
+    const BYTES: bool = false;
+    const STEP: usize = 1;
+    const COLUMN: usize = PAIRS;
+}
+
 struct Attention<'a> {
     tiles: &'a [Heads],
     keys: Range<usize>,
@@ -49,16 +69,25 @@ impl Routine for Attention<'_> {
     type Output = ();
 
     #[inline(always)]
-    unsafe fn run<V: Vector, const COLUMNS: usize>(mut self) {
+    unsafe fn run<V: Vector, const COLUMNS: usize>(self) {
         // SAFETY: `attend` checked that the tiles and the output have one shape.
         unsafe {
             let mut scores = vec![[V::splat(0); 2]; self.keys.end.next_multiple_of(GROUP)];
+            let mut sums = vec![[[V::splat(0); 2]; COLUMNS]; self.own.head_width / COLUMNS];
             for head in 0..self.own.units.len() {
                 for lane in (0..LANES).step_by(2 * V::LANES) {
                     if lane < self.lanes.end && self.lanes.start < lane + 2 * V::LANES {
                         let largest = self.score::<V, COLUMNS>(head, lane, &mut scores);
-                        let units = self.share(head, lane, largest, &mut scores);
-                        self.mix::<V, COLUMNS>(head, lane, units, &scores);
+                        let [scales, units] = self.share(head, lane, largest, &mut scores);
+                        self.mix(head, scales, &mut scores, &mut sums);
+                        let outputs = &mut self.output[head * self.own.head_width..];
+                        for (sums, output) in sums.as_flattened().iter().zip(outputs) {
+                            let mut x = load::<V>(output, lane);
+                            for half in 0..2 {
+                                x[half] = sums[half].ints_to_floats().mul_add(units[half], x[half]);
+                            }
+                            store(x, output, lane);
+                        }
                     }
                 }
             }
@@ -77,7 +106,7 @@ impl Attention<'_> {
     ) -> [V; 2] {
         unsafe {
             let words = self.own.head_width / 2;
-            let queries = &self.own.queries[head * words..][..words];
+            let queries = self.own.queries[head * words..].as_ptr().cast::<u32>();
             let mut largest = [V::float(f32::MIN); 2];
             let start = self.keys.start / COLUMNS * COLUMNS;
             let groups = scores[start..self.keys.end.next_multiple_of(COLUMNS)]
@@ -86,10 +115,14 @@ impl Attention<'_> {
             for (first, scores) in (start..).step_by(COLUMNS).zip(groups) {
                 let (tile, at) = (&self.tiles[first / LANES], first % LANES);
                 let mut sums = [[V::splat(0); 2]; COLUMNS];
-                for (x, keys) in queries.iter().zip(&tile.keys[head * words..]) {
-                    let x = read(x.0.as_ptr().add(lane));
-                    add_dots(&mut sums, x, keys.0.as_ptr().add(at), 1);
+                if let Some(next) = self.tiles.get(first / LANES + 1) {
+                    // Each group fetches its share of the next tile.
+                    let ahead = next.keys.as_ptr().add(head * words).cast::<u32>();
+                    prefetch::<V>(ahead.add(at * words), COLUMNS * words);
                 }
+                let keys = tile.keys.as_ptr().add(head * words).cast::<u32>();
+                let (x, z) = (queries.add(lane), keys.add(at));
+                add_steps::<V, Keys, COLUMNS>(&mut sums, x, z, words);
                 let units = &tile.units[head][1].0[at..at + COLUMNS];
                 for (column, [a, b]) in sums.into_iter().enumerate() {
                     let unit = V::float(units[column]);
@@ -107,8 +140,8 @@ impl Attention<'_> {
         }
     }
 
-    /// Replaces the scores by the shares of the values, two keys to a word in the place of the
-    /// even one. Returns what 1 stands for in the mixed values, or 0 for another chain's token.
+    /// Replaces the scores by the shares of the values. Returns the scales at which to round them,
+    /// and what 1 then stands for in the mixed values: 0 for another chain's token.
     #[inline(always)]
     unsafe fn share<V: Vector>(
         &self,
@@ -116,7 +149,7 @@ impl Attention<'_> {
         lane: usize,
         largest: [V; 2],
         scores: &mut [[V; 2]],
-    ) -> [V; 2] {
+    ) -> [[V; 2]; 2] {
         unsafe {
             let Range { start, end } = self.keys;
             let slope = V::float(LOG2_E / (self.own.head_width as f32).sqrt());
@@ -146,70 +179,81 @@ impl Attention<'_> {
                 let unit = 1.0 / (scales[i] * sums[0][i]);
                 units.0[i] = if self.lanes.contains(&i) { unit } else { 0.0 };
             }
-            let scales = load::<V>(&scales, lane);
-            scores[start & !1..start].fill([V::splat(0); 2]);
-            scores[end..end.next_multiple_of(2)].fill([V::splat(0); 2]);
-            // The second rounder cancels the first one's high bits. Both are even, so that a tie
-            // rounds the same way in either half of a word.
-            let rounders = [ROUNDER, ROUNDER - (ROUNDER.to_bits() >> 16) as f32];
-            for [low, high] in &mut scores.as_chunks_mut().0[start / 2..end.div_ceil(2)] {
-                for half in 0..2 {
-                    let a = low[half].mul_add(scales[half], V::float(rounders[0]));
-                    let b = high[half].mul_add(scales[half], V::float(rounders[1]));
-                    low[half] = a.add_ints(b.shift_left(16));
-                }
-            }
-            load(&units, lane)
+            [load(&scales, lane), load(&units, lane)]
         }
     }
 
+    /// Rounds the shares, a tile of keys at a time, and sums their products with the values.
     #[inline(always)]
     unsafe fn mix<V: Vector, const COLUMNS: usize>(
-        &mut self,
+        &self,
         head: usize,
-        lane: usize,
-        units: [V; 2],
-        shares: &[[V; 2]],
+        scales: [V; 2],
+        shares: &mut [[V; 2]],
+        sums: &mut [[[V; 2]; COLUMNS]],
     ) {
-        const PAIRS: usize = LANES / 2;
-        let (width, shares) = (self.own.head_width, shares.as_chunks::<2>().0);
-        let (start, end) = (self.keys.start / 2, self.keys.end.div_ceil(2));
-        for feature in (head * width..(head + 1) * width).step_by(COLUMNS) {
-            unsafe {
-                let mut sums = [[V::splat(0); 2]; COLUMNS];
-                for (first, tile) in (0..).step_by(PAIRS).zip(self.tiles) {
-                    let pairs = start.max(first)..end.min(first + PAIRS);
-                    let values = tile.values.as_ptr().add(feature).cast::<u32>();
-                    let values = values.add(pairs.start - first);
-                    for (pair, [x, _]) in shares[pairs].iter().enumerate() {
-                        add_dots(&mut sums, *x, values.add(pair), PAIRS);
-                    }
-                }
-                for (sums, output) in sums.into_iter().zip(&mut self.output[feature..][..COLUMNS]) {
-                    let mut x = load::<V>(output, lane);
+        // The second rounder cancels the first one's high bits. Both are even, so that a tie
+        // rounds the same way in either half of a word.
+        let rounders = [ROUNDER, ROUNDER - (ROUNDER.to_bits() >> 16) as f32];
+        let (Range { start, end }, features) = (&self.keys, head * self.own.head_width);
+        let mut words = [Lanes::default(); PAIRS];
+        unsafe {
+            shares[start & !1..*start].fill([V::splat(0); 2]);
+            shares[*end..end.next_multiple_of(2)].fill([V::splat(0); 2]);
+            sums.fill([[V::splat(0); 2]; COLUMNS]);
+            for (index, tile) in self.tiles.iter().enumerate() {
+                let first = index * PAIRS;
+                let pairs = (start / 2).max(first)..end.div_ceil(2).min(first + PAIRS);
+                for ([low, high], words) in
+                    shares.as_chunks().0[pairs.clone()].iter().zip(&mut words)
+                {
+                    let mut both = *low;
                     for half in 0..2 {
-                        x[half] = sums[half].ints_to_floats().mul_add(units[half], x[half]);
+                        let a = low[half].mul_add(scales[half], V::float(rounders[0]));
+                        let b = high[half].mul_add(scales[half], V::float(rounders[1]));
+                        both[half] = a.add_ints(b.shift_left(16));
                     }
-                    store(x, output, lane);
+                    store(both, words, 0);
+                }
+                let next = self.tiles.get(index + 1).unwrap_or(tile);
+                for (group, slot) in sums.iter_mut().enumerate() {
+                    let (feature, mut sums) = (features + group * COLUMNS, *slot);
+                    prefetch::<V>(next.values.as_ptr().add(feature).cast(), COLUMNS * PAIRS);
+                    let values = tile.values.as_ptr().add(feature).cast::<u32>();
+                    let (x, z) = (words.as_ptr().cast(), values.add(pairs.start - first));
+                    add_steps::<V, Values, COLUMNS>(&mut sums, x, z, pairs.len());
+                    *slot = sums;
                 }
             }
         }
     }
 }
 
-/// Adds the products of `x` with a word for each column, which lie `apart` from `words` on.
+/// [`dots::add`] for any number of steps.
 #[inline(always)]
-unsafe fn add_dots<V: Vector, const COLUMNS: usize>(
+unsafe fn add_steps<V: Vector, O: Operands, const COLUMNS: usize>(
     sums: &mut [[V; 2]; COLUMNS],
-    x: [V; 2],
-    words: *const u32,
-    apart: usize,
+    x: *const u32,
+    z: *const u32,
+    steps: usize,
 ) {
-    for (column, [a, b]) in sums.iter_mut().enumerate() {
-        unsafe {
-            let z = V::splat(*words.add(column * apart));
-            (*a, *b) = (a.add_short_dot(x[0], z), b.add_short_dot(x[1], z));
+    const MANY: usize = 16;
+    let mut at = 0;
+    unsafe {
+        while at + MANY <= steps {
+            dots::add::<V, O, MANY, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
+            at += MANY;
         }
+        for at in at..steps {
+            dots::add::<V, O, 1, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn prefetch<V: Vector>(first: *const u32, words: usize) {
+    for line in 0..words / 16 {
+        unsafe { V::prefetch(first.wrapping_add(16 * line).cast()) };
     }
 }
 

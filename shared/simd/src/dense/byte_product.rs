@@ -4,7 +4,8 @@
 //! offset in that span. Last come the rows' units, the same for whole rows, and the biases.
 
 use super::bytes::{OFFSET, Round, SPAN, spans};
-use super::pair::{Floats, load, read, store};
+use super::dots::{self, Operands};
+use super::pair::{Floats, load, store};
 use super::{AHEAD, GROUP, LANES, Lanes, Rounded, TRAILER, Words, hadamard};
 use crate::Isa;
 use crate::layout::Line;
@@ -92,6 +93,12 @@ pub(super) struct Product<'a> {
     pub output: &'a mut [Lanes; GROUP],
 }
 
+impl Operands for Product<'_> {
+    const BYTES: bool = true;
+    const STEP: usize = GROUP;
+    const COLUMN: usize = 1;
+}
+
 impl Routine for Product<'_> {
     type Output = ();
 
@@ -133,23 +140,25 @@ unsafe fn narrow<V: Vector, const COLUMNS: usize>(
     output: &mut [Lanes; GROUP],
 ) {
     unsafe {
+        let (across, down) = (GROUP / COLUMNS, LANES / (2 * V::LANES));
+        // Unrolled, the loop over the parts would outgrow the cache of decoded instructions.
+        let parts = std::hint::black_box(across * down);
         output.fill(Lanes::default());
         for (words, span) in words.iter().zip(weights) {
             prefetch::<V>(span);
-            for lane in (0..LANES).step_by(2 * V::LANES) {
-                for first in (0..GROUP).step_by(COLUMNS) {
-                    let mut sums = [[V::splat(0); 2]; COLUMNS];
-                    for (column, halves) in sums.iter_mut().enumerate() {
-                        *halves = [V::splat(span[0][first + column]); 2];
+            for part in 0..parts {
+                let (lane, first) = (part / across % down * 2 * V::LANES, part % across * COLUMNS);
+                let mut sums = [[V::splat(0); 2]; COLUMNS];
+                for (column, halves) in sums.iter_mut().enumerate() {
+                    *halves = [V::splat(span[0][first + column]); 2];
+                }
+                add_span(&mut sums, words, lane, span, first);
+                for (halves, output) in sums.into_iter().zip(&mut output[first..][..COLUMNS]) {
+                    let mut totals = load::<V>(output, lane);
+                    for (total, shorts) in totals.iter_mut().zip(halves) {
+                        *total = total.add_short_dot(shorts, V::splat(0x0001_0001));
                     }
-                    add_span(&mut sums, words, lane, span, first);
-                    for (halves, output) in sums.into_iter().zip(&mut output[first..]) {
-                        let mut totals = load::<V>(output, lane);
-                        for (total, shorts) in totals.iter_mut().zip(halves) {
-                            *total = total.add_short_dot(shorts, V::splat(0x0001_0001));
-                        }
-                        store(totals, output, lane);
-                    }
+                    store(totals, output, lane);
                 }
             }
         }
@@ -187,8 +196,9 @@ unsafe fn wide<V: Vector, const COLUMNS: usize>(
 
 #[inline(always)]
 unsafe fn prefetch<V: Vector>(span: &Span) {
-    for line in span.iter().step_by(2) {
-        unsafe { V::prefetch(line.as_ptr().wrapping_add(AHEAD).cast()) };
+    let ahead = span.as_ptr().cast::<u32>().wrapping_add(AHEAD);
+    for pair in 0..span.len().div_ceil(2) {
+        unsafe { V::prefetch(ahead.wrapping_add(2 * GROUP * pair).cast()) };
     }
 }
 
@@ -200,13 +210,9 @@ unsafe fn add_span<V: Vector, const COLUMNS: usize>(
     span: &Span,
     first: usize,
 ) {
-    for (words, weights) in words.iter().zip(&span[1..]) {
-        unsafe {
-            let x = read::<V>(words.0.as_ptr().add(lane));
-            for (column, [a, b]) in sums.iter_mut().enumerate() {
-                let z = V::splat(weights[first + column]);
-                (*a, *b) = (a.add_narrow_dot(x[0], z), b.add_narrow_dot(x[1], z));
-            }
-        }
-    }
+    let (x, z) = (
+        words.as_ptr().cast::<u32>(),
+        span[1..].as_ptr().cast::<u32>(),
+    );
+    unsafe { dots::add::<V, Product, SPAN, COLUMNS>(sums, x.add(lane), z.add(first)) }
 }

@@ -121,12 +121,12 @@ impl<'a> Linear<'a> {
             }
         }
         blocks.into_par_iter().for_each(|(weights, parts)| {
-            let mut outputs = [Lanes::default(); BLOCK];
+            let mut output = [Lanes::default(); GROUP];
             for (input, part) in parts {
-                for (group, output) in weights.chunks(self.lines).zip(outputs.as_chunks_mut().0) {
-                    self.multiply(isa, input, group, output);
+                for (group, place) in weights.chunks(self.lines).zip(part.chunks_mut(GROUP)) {
+                    self.multiply(isa, input, group, &mut output);
+                    finish(&output, place);
                 }
-                finish(&outputs[..part.len()], part);
             }
         });
     }

@@ -7,6 +7,7 @@
 mod attention;
 mod byte_product;
 mod bytes;
+mod dots;
 mod floats;
 mod hadamard;
 mod heads;
