@@ -1,37 +1,29 @@
-"""Compares psrsm's ESM-2 with Hugging Face's transformers: every residue's cosine, and the speed.
+"""Compares psrsm's ESM-2 with Hugging Face's transformers, by every residue's cosine.
 
     pip install torch transformers
     cargo build --release -p psrsm-esm --example embed
     python benches/esm.py CORPUS --model facebook/esm2_t30_150M_UR50D
 
-Both sides take one chain at a time, so neither computes padding, on every core that the process
-may use (choose them with taskset). Loading is left out of the times. Exits with 1 if a cosine is
-below 0.999.
+Exits with 1 if a precision's mean or least cosine is below its bound.
 """
 
 import argparse
-import gzip
 import itertools
-import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import torch
+from harness import header, read_chains, row
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from transformers import AutoTokenizer, EsmModel
 
 WINDOW = 1022
-LEAST_COSINE = 0.999
+# For each precision, the lowest mean cosine that passes, and the lowest of any residue.
+BOUNDS = {8: (0.999, 0.97), 16: (0.99999, 0.999)}
 Vectors = NDArray[np.float32]
-
-
-def read_sequences(corpus: Path, count: int) -> list[str]:
-    with gzip.open(corpus, "rt") as lines:
-        return [json.loads(line)["seq"][:WINDOW] for line in itertools.islice(lines, count)]
 
 
 def odd_sequences(sequences: list[str]) -> list[str]:
@@ -41,29 +33,23 @@ def odd_sequences(sequences: list[str]) -> list[str]:
     return [rare, first.lower(), "M", ("".join(sequences) * WINDOW)[:WINDOW]]
 
 
-def run_psrsm(program: Path, folder: str, sequences: list[str]) -> tuple[Vectors, float]:
-    command, text = [str(program.resolve()), folder], "\n".join(sequences).encode()
-    done = subprocess.run(command, input=text, capture_output=True, check=False)
-    if done.returncode:
-        sys.exit(done.stderr.decode())
-    vectors = np.frombuffer(done.stdout, np.float32)
-    return vectors.reshape(sum(map(len, sequences)), -1), float(done.stderr)
+def run_psrsm(program: Path, folder: str, bits: int, sequences: list[str]) -> Vectors:
+    command, text = [str(program.resolve()), folder, str(bits)], "\n".join(sequences).encode()
+    done = subprocess.run(command, input=text, stdout=subprocess.PIPE, check=True)
+    return np.frombuffer(done.stdout, np.float32).reshape(sum(map(len, sequences)), -1)
 
 
-def run_transformers(folder: str, sequences: list[str]) -> tuple[Vectors, float]:
+def run_transformers(folder: str, sequences: list[str]) -> torch.Tensor:
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = EsmModel.from_pretrained(folder, add_pooling_layer=False)
     inputs = [tokenizer(sequence.upper(), return_tensors="pt") for sequence in sequences]
     with torch.inference_mode():
-        model(**inputs[0])  # PyTorch maps its weights and picks its kernels on first use.
-        began = time.perf_counter()
-        vectors = [model(**tokens).last_hidden_state[0, 1:-1] for tokens in inputs]
-        return torch.cat(vectors).numpy(), time.perf_counter() - began
+        return torch.cat([model(**tokens).last_hidden_state[0, 1:-1] for tokens in inputs])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a gzipped corpus")
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", default="facebook/esm2_t30_150M_UR50D")
     parser.add_argument("--chains", type=int, default=20)
     parser.add_argument("--odd", action="store_true", help="add unusual sequences")
@@ -71,19 +57,17 @@ def main() -> None:
     args = parser.parse_args()
 
     folder = snapshot_download(args.model, allow_patterns=["*.json", "*.txt", "*.safetensors"])
-    sequences = read_sequences(args.corpus, args.chains)
+    chains = itertools.islice(read_chains(args.corpus), args.chains)
+    sequences = [chain["seq"][:WINDOW] for chain in chains]
     sequences += odd_sequences(sequences) if args.odd else []
-    ours, our_seconds = run_psrsm(args.program, folder, sequences)
-    theirs, their_seconds = run_transformers(folder, sequences)
-
-    cosines = torch.cosine_similarity(torch.tensor(ours).double(), torch.tensor(theirs).double())
-    least, residues = float(cosines.min()), len(ours)
-    print(f"{args.model}: {residues} residues, {torch.get_num_threads()} threads")
-    print(f"least cosine  {least:.6f}")
-    print(f"psrsm         {residues / our_seconds:.0f} residues/s")
-    print(f"transformers  {residues / their_seconds:.0f} residues/s (torch {torch.__version__})")
-    print(f"ratio         {their_seconds / our_seconds:.2f}")
-    sys.exit(0 if least >= LEAST_COSINE else 1)
+    theirs, passed = run_transformers(folder, sequences).double(), True
+    header(f"{args.model}, {len(theirs)} residues", "Mean cosine", "Least")
+    for bits, (mean, least) in BOUNDS.items():
+        ours = torch.tensor(run_psrsm(args.program, folder, bits, sequences))
+        cosines = torch.cosine_similarity(ours.double(), theirs)
+        row(f"{bits} bits", f"{cosines.mean():.6f}", f"{cosines.min():.6f}")
+        passed &= bool(cosines.mean() >= mean and cosines.min() >= least)
+    sys.exit(0 if passed else 1)
 
 
 if __name__ == "__main__":

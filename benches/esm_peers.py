@@ -17,7 +17,7 @@ Vectors = NDArray[np.float32]
 Encoder = Callable[[Tokens], Vectors]
 
 
-class LastLayer(torch.nn.Module):
+class LastLayer(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.model = EsmModel.from_pretrained(folder, add_pooling_layer=False)
@@ -36,7 +36,7 @@ def export(folder: Path, exported: Path) -> None:
     torch.onnx.export(
         LastLayer(folder),
         (torch.full((2, 12), 5),),
-        exported / "f32.onnx",
+        str(exported / "f32.onnx"),  # Only a string lets it write over 2 GB.
         input_names=["tokens"],
         dynamic_axes={"tokens": {0: "chains", 1: "length"}},
         dynamo=False,

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# The real ESM-2 (8M): downloaded by psrsm, trained on, and compared with transformers.
+# The real ESM-2 (8M): downloaded by psrsm, trained on, and compared with transformers at
+# both precisions.
 set -euo pipefail
 
 model=facebook/esm2_t6_8M_UR50D
 tools=target/ci-tools/esm
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export HF_HOME=$work/huggingface
+export HF_HOME=$work/huggingface PSRSM_CACHE=$work/cache
 
 cat >"$work/recipe.toml" <<END
 base = "esm"
@@ -26,3 +27,13 @@ target/debug/psrsm class predict -m "$work/class" --ss-model "$work/model" examp
 cargo build --locked --workspace --example embed
 "$tools/bin/python" benches/esm.py examples/test.jsonl.gz --model "$model" --odd \
   --program target/debug/examples/embed
+
+# As that release of transformers saves it, with and without the masked-token head.
+embed() { target/debug/examples/embed "$1" 16 <<<MQIFVKTLTGK; }
+embed "$HF_HOME"/hub/models--*/snapshots/* >"$work/published"
+"$tools/bin/python" - "$model" "$work" <<'END'
+import sys, transformers
+for kind in ("EsmModel", "EsmForMaskedLM"):
+    getattr(transformers, kind).from_pretrained(sys.argv[1]).save_pretrained(f"{sys.argv[2]}/{kind}")
+END
+for kind in EsmModel EsmForMaskedLM; do embed "$work/$kind" | cmp - "$work/published"; done

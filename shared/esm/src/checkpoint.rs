@@ -95,10 +95,6 @@ impl Checkpoint {
         self.remembered_hash().unwrap_or_else(|| self.read_hash())
     }
 
-    pub fn load(&self) -> Result<Weights, Error> {
-        self.weights(Precision::Sixteen)
-    }
-
     /// The weights of the file that [`hash`](Self::hash) names, rounded on the current rayon pool.
     /// 8-bit ones come from the cache after their first use.
     pub fn weights(&self, precision: Precision) -> Result<Weights, Error> {

@@ -21,18 +21,6 @@ impl Shape {
             precision,
         }
     }
-
-    pub fn work(self, residues: usize, depth: usize) -> f64 {
-        self.at(Precision::Sixteen).work(residues, depth)
-    }
-
-    pub fn memory(self, residues: usize, kept: usize) -> u64 {
-        self.at(Precision::Sixteen).memory(residues, kept)
-    }
-
-    pub fn weight_bytes(self) -> u64 {
-        self.at(Precision::Sixteen).weight_bytes()
-    }
 }
 
 impl Cost {
@@ -41,7 +29,7 @@ impl Cost {
         let Shape { width, inner, .. } = self.shape;
         // What a multiply-add costs beside one of the solver's, in a linear layer and in attention.
         let (linear, attention) = match self.precision {
-            Precision::Eight => (1.3, 4.0),
+            Precision::Eight => (1.3, 3.2),
             Precision::Sixteen => (2.2, 9.0),
         };
         let linear = linear * (width * (4 * width + 2 * inner)) as f64;

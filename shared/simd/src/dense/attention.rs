@@ -6,7 +6,7 @@
 use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
-use super::dots::{self, Operands};
+use super::dots::{Operands, add_steps, prefetch};
 use super::pair::{Floats, load, store};
 use super::{GROUP, Heads, LANES, Lanes, ROUNDER};
 use crate::Isa;
@@ -23,18 +23,7 @@ const POWER: [f32; 3] = [0.24, 0.7026, 1.0];
 /// Adds the mixed values to `output`, for those tokens of `chain` that lie in `tiles[own]`.
 /// `chain` counts tokens from the start of `tiles`.
 pub fn attend(isa: Isa, tiles: &[Heads], own: usize, chain: Range<usize>, output: &mut [Lanes]) {
-    assert!(!chain.is_empty() && chain.len() <= MAX_TOKENS);
-    let shape = (output.len(), tiles[own].head_width);
-    let read = &tiles[chain.start / LANES..chain.end.div_ceil(LANES)];
-    assert!((read.iter().chain([&tiles[own]])).all(|t| (t.values.len(), t.head_width) == shape));
-    let (base, first) = (chain.start / LANES * LANES, own * LANES);
-    isa.run(Attention {
-        tiles: read,
-        keys: chain.start - base..chain.end - base,
-        own: &tiles[own],
-        lanes: chain.start.saturating_sub(first)..chain.end.saturating_sub(first),
-        output,
-    });
+    isa.run(Attention::new(tiles, own, chain, output));
 }
 
 /// Of keys in a tile.
@@ -56,7 +45,7 @@ impl Operands for Values {
     const COLUMN: usize = PAIRS;
 }
 
-struct Attention<'a> {
+pub(super) struct Attention<'a> {
     tiles: &'a [Heads],
     keys: Range<usize>,
     own: &'a Heads,
@@ -65,12 +54,35 @@ struct Attention<'a> {
     output: &'a mut [Lanes],
 }
 
+impl<'a> Attention<'a> {
+    pub fn new(
+        tiles: &'a [Heads],
+        own: usize,
+        chain: Range<usize>,
+        output: &'a mut [Lanes],
+    ) -> Self {
+        assert!(!chain.is_empty() && chain.len() <= MAX_TOKENS);
+        let (base, first) = (chain.start / LANES * LANES, own * LANES);
+        let (own, tiles) = (&tiles[own], &tiles[base / LANES..chain.end.div_ceil(LANES)]);
+        let fits =
+            |tile: &Heads| (tile.values.len(), tile.head_width) == (output.len(), own.head_width);
+        assert!(fits(own) && tiles.iter().all(fits));
+        Self {
+            tiles,
+            keys: chain.start - base..chain.end - base,
+            own,
+            lanes: chain.start.saturating_sub(first)..chain.end.saturating_sub(first),
+            output,
+        }
+    }
+}
+
 impl Routine for Attention<'_> {
     type Output = ();
 
     #[inline(always)]
     unsafe fn run<V: Vector, const COLUMNS: usize>(self) {
-        // SAFETY: `attend` checked that the tiles and the output have one shape.
+        // SAFETY: `new` checked that the tiles and the output have one shape.
         unsafe {
             let mut scores = vec![[V::splat(0); 2]; self.keys.end.next_multiple_of(GROUP)];
             let mut sums = vec![[[V::splat(0); 2]; COLUMNS]; self.own.head_width / COLUMNS];
@@ -226,34 +238,6 @@ impl Attention<'_> {
                 }
             }
         }
-    }
-}
-
-/// [`dots::add`] for any number of steps.
-#[inline(always)]
-unsafe fn add_steps<V: Vector, O: Operands, const COLUMNS: usize>(
-    sums: &mut [[V; 2]; COLUMNS],
-    x: *const u32,
-    z: *const u32,
-    steps: usize,
-) {
-    const MANY: usize = 16;
-    let mut at = 0;
-    unsafe {
-        while at + MANY <= steps {
-            dots::add::<V, O, MANY, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
-            at += MANY;
-        }
-        for at in at..steps {
-            dots::add::<V, O, 1, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
-        }
-    }
-}
-
-#[inline(always)]
-unsafe fn prefetch<V: Vector>(first: *const u32, words: usize) {
-    for line in 0..words / 16 {
-        unsafe { V::prefetch(first.wrapping_add(16 * line).cast()) };
     }
 }
 

@@ -196,10 +196,8 @@ unsafe fn wide<V: Vector, const COLUMNS: usize>(
 
 #[inline(always)]
 unsafe fn prefetch<V: Vector>(span: &Span) {
-    let ahead = span.as_ptr().cast::<u32>().wrapping_add(AHEAD);
-    for pair in 0..span.len().div_ceil(2) {
-        unsafe { V::prefetch(ahead.wrapping_add(2 * GROUP * pair).cast()) };
-    }
+    let words = span.as_flattened();
+    unsafe { dots::prefetch::<V>(words.as_ptr().wrapping_add(AHEAD), words.len()) };
 }
 
 #[inline(always)]

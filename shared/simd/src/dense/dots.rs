@@ -1,7 +1,11 @@
 //! The innermost loop of the integer products: two vectors of samples meet a few columns.
 
+use super::LANES;
 use super::pair::read;
 use crate::vector::Vector;
+
+/// The steps that are worth unrolling.
+pub(super) const MANY: usize = 16;
 
 /// How a product's operands lie in memory, in words.
 pub(super) trait Operands {
@@ -27,7 +31,7 @@ pub(super) unsafe fn add<V: Vector, O: Operands, const STEPS: usize, const COLUM
             return add_avx2::<O, STEPS>(&mut *std::ptr::from_mut(sums).cast(), x, z);
         }
         for step in 0..STEPS {
-            let x = read::<V>(x.add(step * super::LANES));
+            let x = read::<V>(x.add(step * LANES));
             for (column, halves) in sums.iter_mut().enumerate() {
                 let z = V::splat(*z.add(step * O::STEP + column * O::COLUMN));
                 for (sum, x) in halves.iter_mut().zip(x) {
@@ -38,6 +42,34 @@ pub(super) unsafe fn add<V: Vector, O: Operands, const STEPS: usize, const COLUM
                 }
             }
         }
+    }
+}
+
+/// As [`add`], for any number of steps.
+#[inline(always)]
+pub(super) unsafe fn add_steps<V: Vector, O: Operands, const COLUMNS: usize>(
+    sums: &mut [[V; 2]; COLUMNS],
+    x: *const u32,
+    z: *const u32,
+    steps: usize,
+) {
+    let mut at = 0;
+    unsafe {
+        while at + MANY <= steps {
+            add::<V, O, MANY, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
+            at += MANY;
+        }
+        for at in at..steps {
+            add::<V, O, 1, COLUMNS>(sums, x.add(at * LANES), z.add(at * O::STEP));
+        }
+    }
+}
+
+/// Asks for the cache lines of some words, which may be anywhere.
+#[inline(always)]
+pub(super) unsafe fn prefetch<V: Vector>(first: *const u32, words: usize) {
+    for line in 0..words.div_ceil(16) {
+        unsafe { V::prefetch(first.wrapping_add(16 * line).cast()) };
     }
 }
 
@@ -97,7 +129,7 @@ unsafe fn add_avx2<O: Operands, const STEPS: usize>(
                 ".set .Lstep, .Lstep + 1",
                 ".endr",
                 add!($add, "d", "q"),
-                steps = const STEPS, line = const 4 * super::LANES,
+                steps = const STEPS, line = const 4 * LANES,
                 step = const 4 * O::STEP, column = const 4 * O::COLUMN,
                 x = in(reg) x, z = in(reg) z,
                 a0 = inout(ymm_reg) *a0, a1 = inout(ymm_reg) *a1,

@@ -2,6 +2,7 @@
 //!
 //! A group has a line for each two inputs, then the rows' units, their own terms, and the biases.
 
+use super::dots::{MANY, Operands, add_steps, prefetch};
 use super::shorts::{add_dot, larger, unit, word};
 use super::{AHEAD, GROUP, LANES, Lanes, Rounded, TRAILER, Words};
 use crate::vector::{Routine, Vector};
@@ -46,6 +47,12 @@ pub(super) struct Product<'a> {
     /// Whether two words of every three use Winograd's pairing. The integers are the same.
     pub paired: bool,
     pub output: &'a mut [Lanes; GROUP],
+}
+
+impl Operands for Product<'_> {
+    const BYTES: bool = false;
+    const STEP: usize = GROUP;
+    const COLUMN: usize = 1;
 }
 
 impl Routine for Product<'_> {
@@ -94,35 +101,25 @@ unsafe fn dots<V: Vector, const COLUMNS: usize>(
 ) -> [[V; 2]; COLUMNS] {
     unsafe {
         let mut sums = [[V::splat(0); 2]; COLUMNS];
-        // Runs a step for each sum, given the next words, then moves past them.
-        macro_rules! step {
-            ($words:literal, |$sum:ident, $x:ident, $z:ident| $next:expr) => {{
-                for line in (0..$words * GROUP).step_by(2 * GROUP) {
-                    V::prefetch(z.wrapping_add(AHEAD + line).cast());
-                }
-                for (column, halves) in sums.iter_mut().enumerate() {
-                    for (half, sum) in halves.iter_mut().enumerate() {
-                        let mut $x = [*sum; $words];
-                        let mut $z = $x;
-                        for word in 0..$words {
-                            $x[word] = V::load(x.add(word * LANES + half * V::LANES));
-                            $z[word] = V::splat(*z.add(word * GROUP + column));
-                        }
-                        let $sum = *sum;
-                        *sum = $next;
-                    }
-                }
-                x = x.wrapping_add($words * LANES);
-                z = z.wrapping_add($words * GROUP);
-            }};
-        }
         for _ in 0..triples {
-            step!(3, |sum, x, z| sum
-                .add_short_dot(x[0].add_shorts(z[1]), x[1].add_shorts(z[0]))
-                .add_short_dot(x[2], z[2]));
+            prefetch::<V>(z.wrapping_add(AHEAD), 3 * GROUP);
+            for (column, halves) in sums.iter_mut().enumerate() {
+                for (half, sum) in halves.iter_mut().enumerate() {
+                    let (mut xs, mut zs) = ([*sum; 3], [*sum; 3]);
+                    for word in 0..3 {
+                        xs[word] = V::load(x.add(word * LANES + half * V::LANES));
+                        zs[word] = V::splat(*z.add(word * GROUP + column));
+                    }
+                    let (left, right) = (xs[0].add_shorts(zs[1]), xs[1].add_shorts(zs[0]));
+                    *sum = sum.add_short_dot(left, right).add_short_dot(xs[2], zs[2]);
+                }
+            }
+            (x, z) = (x.wrapping_add(3 * LANES), z.wrapping_add(3 * GROUP));
         }
-        for _ in 0..plain {
-            step!(1, |sum, x, z| sum.add_short_dot(x[0], z[0]));
+        for at in (0..plain).step_by(MANY) {
+            let (x, z) = (x.add(at * LANES), z.add(at * GROUP));
+            prefetch::<V>(z.wrapping_add(AHEAD), MANY * GROUP);
+            add_steps::<V, Product, COLUMNS>(&mut sums, x, z, MANY.min(plain - at));
         }
         sums
     }

@@ -2,6 +2,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 use crate::Isa;
+use crate::vector::Routine;
 
 /// From -1 to 1, but for a few outliers, as a language model's activations have.
 fn noise(seed: u64) -> impl FnMut() -> f32 {
@@ -21,6 +22,12 @@ fn everywhere(compute: impl Fn(Isa) -> Vec<Lanes>) -> Vec<Lanes> {
         assert_eq!(bits(&compute(isa)), bits(&fastest), "{isa}");
     }
     fastest
+}
+
+/// In AVX-512's shape, which not every machine that runs the tests has.
+fn on_sixteen_lanes(routine: impl Routine) {
+    // SAFETY: plain arrays need no instruction set.
+    unsafe { routine.run::<[u32; 16], 8>() };
 }
 
 /// Each output is within `tolerance` of the product of the two rows' lengths.
@@ -76,6 +83,54 @@ fn a_linear_layer_is_near_the_exact_one() {
 }
 
 #[test]
+fn bytes_give_the_same_on_sixteen_lanes() {
+    for inputs in [24, 320, 1280] {
+        let (isa, input) = (Isa::fastest(), tile(inputs, noise(9)));
+        let weights = Vec::from_iter(std::iter::repeat_with(noise(10)).take(inputs * GROUP));
+        let centre = vec![0.1; inputs];
+        let mut group = vec![[0; GROUP]; byte_product::lines(inputs) + TRAILER];
+        byte_product::pack(
+            isa,
+            bytemuck::cast_slice(&weights),
+            &[0.25; GROUP],
+            &centre,
+            &mut group,
+        );
+        let (mut rounded, mut output) = (Rounded::default(), [Lanes::default(); GROUP]);
+        on_sixteen_lanes(bytes::Round {
+            tile: &mut input.clone(),
+            centre: Some(&centre),
+            rounded: &mut rounded,
+        });
+        on_sixteen_lanes(byte_product::Product {
+            input: &rounded,
+            group: &group,
+            output: &mut output,
+        });
+        assert_eq!(apply(isa, Integers::Bytes, &input, &weights, 0.1), output);
+    }
+}
+
+#[test]
+fn shorts_give_the_same_on_sixteen_lanes_with_and_without_pairing() {
+    for (inputs, paired) in [(8, true), (72, true), (72, false), (328, true)] {
+        let (isa, input) = (Isa::fastest(), tile(inputs, noise(11)));
+        let weights = Vec::from_iter(std::iter::repeat_with(noise(12)).take(inputs * GROUP));
+        let mut group = vec![[0; GROUP]; inputs / 2 + TRAILER];
+        short_product::pack_group(bytemuck::cast_slice(&weights), &[0.25; GROUP], &mut group);
+        let (mut rounded, mut output) = (Rounded::default(), [Lanes::default(); GROUP]);
+        rounded.set_shorts(isa, &input);
+        on_sixteen_lanes(short_product::Product {
+            input: &rounded,
+            group: &group,
+            paired,
+            output: &mut output,
+        });
+        assert_eq!(apply(isa, Integers::Shorts, &input, &weights, 0.0), output);
+    }
+}
+
+#[test]
 fn parallel_rows_do_not_overflow_and_zero_rows_give_the_bias() {
     for inputs in [8, 24, 128, 5120] {
         for (x, z) in [(3.0, 7.0), (3.0, -7.0), (0.0, 1.0), (1.0, 0.0)] {
@@ -116,7 +171,15 @@ fn attention_is_near_the_exact_one_and_keeps_to_its_chain() {
                 heads.set(isa, tile, head_width);
             }
             let mut output = vec![Lanes::default(); width];
+            let mut wide = output.clone();
             attend(isa, &tiles, 1, chain.clone(), &mut output);
+            on_sixteen_lanes(attention::Attention::new(
+                &tiles,
+                1,
+                chain.clone(),
+                &mut wide,
+            ));
+            assert_eq!(wide, output);
             output
         });
         for (query, feature) in (LANES..2 * LANES).flat_map(|q| (0..width).map(move |f| (q, f))) {
