@@ -4,7 +4,7 @@
 //! offset in that span. Last come the rows' units, the same for whole rows, and the biases.
 
 use super::bytes::{OFFSET, Round, SPAN, spans};
-use super::dots::{self, Operands};
+use super::dots::{self, Group};
 use super::pair::{Floats, load, store};
 use super::{AHEAD, GROUP, LANES, Lanes, Rounded, TRAILER, Words, hadamard};
 use crate::Isa;
@@ -91,12 +91,6 @@ pub(super) struct Product<'a> {
     pub input: &'a Rounded,
     pub group: &'a [Words],
     pub output: &'a mut [Lanes; GROUP],
-}
-
-impl Operands for Product<'_> {
-    const BYTES: bool = true;
-    const STEP: usize = GROUP;
-    const COLUMN: usize = 1;
 }
 
 impl Routine for Product<'_> {
@@ -212,5 +206,5 @@ unsafe fn add_span<V: Vector, const COLUMNS: usize>(
         words.as_ptr().cast::<u32>(),
         span[1..].as_ptr().cast::<u32>(),
     );
-    unsafe { dots::add::<V, Product, SPAN, COLUMNS>(sums, x.add(lane), z.add(first)) }
+    unsafe { dots::add::<V, Group<true>, SPAN, COLUMNS>(sums, x.add(lane), z.add(first)) }
 }

@@ -1,7 +1,7 @@
 //! The innermost loop of the integer products: two vectors of samples meet a few columns.
 
-use super::LANES;
 use super::pair::read;
+use super::{GROUP, LANES};
 use crate::vector::Vector;
 
 /// The steps that are worth unrolling.
@@ -14,6 +14,15 @@ pub(super) trait Operands {
     /// From one step's word of a column to the next step's, and to the next column's.
     const STEP: usize;
     const COLUMN: usize;
+}
+
+/// A group of a linear layer's weights.
+pub(super) struct Group<const BYTES: bool>;
+
+impl<const BYTES: bool> Operands for Group<BYTES> {
+    const BYTES: bool = BYTES;
+    const STEP: usize = GROUP;
+    const COLUMN: usize = 1;
 }
 
 /// Adds `STEPS` products to each sum. The samples start at `x`, with a tile's line for each step,

@@ -2,7 +2,7 @@
 //!
 //! A group has a line for each two inputs, then the rows' units, their own terms, and the biases.
 
-use super::dots::{MANY, Operands, add_steps, prefetch};
+use super::dots::{Group, MANY, add_steps, prefetch};
 use super::shorts::{add_dot, larger, unit, word};
 use super::{AHEAD, GROUP, LANES, Lanes, Rounded, TRAILER, Words};
 use crate::vector::{Routine, Vector};
@@ -47,12 +47,6 @@ pub(super) struct Product<'a> {
     /// Whether two words of every three use Winograd's pairing. The integers are the same.
     pub paired: bool,
     pub output: &'a mut [Lanes; GROUP],
-}
-
-impl Operands for Product<'_> {
-    const BYTES: bool = false;
-    const STEP: usize = GROUP;
-    const COLUMN: usize = 1;
 }
 
 impl Routine for Product<'_> {
@@ -119,7 +113,7 @@ unsafe fn dots<V: Vector, const COLUMNS: usize>(
         for at in (0..plain).step_by(MANY) {
             let (x, z) = (x.add(at * LANES), z.add(at * GROUP));
             prefetch::<V>(z.wrapping_add(AHEAD), MANY * GROUP);
-            add_steps::<V, Product, COLUMNS>(&mut sums, x, z, MANY.min(plain - at));
+            add_steps::<V, Group<false>, COLUMNS>(&mut sums, x, z, MANY.min(plain - at));
         }
         sums
     }
