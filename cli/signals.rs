@@ -8,6 +8,18 @@ use nix::libc;
 use nix::sys::signal::{self, SigHandler, Signal};
 use tokio::signal::unix::{SignalKind, signal as listen};
 
+/// What terminals, batch systems and limits on time send to end a process.
+const FATAL: [Signal; 8] = [
+    Signal::SIGHUP,
+    Signal::SIGINT,
+    Signal::SIGQUIT,
+    Signal::SIGTERM,
+    Signal::SIGUSR1,
+    Signal::SIGUSR2,
+    Signal::SIGALRM,
+    Signal::SIGXCPU,
+];
+
 /// Whether the command ends in its own time after SIGINT or SIGTERM.
 static STOPS_ITSELF: AtomicBool = AtomicBool::new(false);
 
@@ -26,15 +38,15 @@ pub fn clean_up_on_arrival(stops_itself: bool) -> Result<()> {
         .enable_io()
         .build()?;
     let context = runtime.enter();
-    for signal in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM] {
-        let is_hangup = signal == Signal::SIGHUP;
-        if is_ignored(signal) || stops_itself && !is_hangup {
+    for signal in FATAL {
+        let is_request = matches!(signal, Signal::SIGINT | Signal::SIGTERM);
+        if is_ignored(signal) || stops_itself && is_request {
             continue;
         }
         let mut arrivals = listen(SignalKind::from_raw(signal as i32))?;
         runtime.spawn(async move {
             arrivals.recv().await;
-            if is_hangup || !STOPS_ITSELF.load(SeqCst) {
+            if !is_request || !STOPS_ITSELF.load(SeqCst) {
                 base::cleanup::before_exit();
                 die_of(signal);
             }

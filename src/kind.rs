@@ -8,6 +8,7 @@ const fn file(name: &'static str, extensions: &'static [&str], begins: fn(&str) 
         extensions,
         is_stream: false,
         begins,
+        could_be_users: |_| false,
         is_never_input: |_| false,
     }
 }
@@ -50,6 +51,7 @@ pub const REPORT: Kind = stream("a psrsm report", &["html", "htm"], |text| {
 
 /// Predictions in any [`Format`](crate::Format).
 pub const PREDICTIONS: Kind = Kind {
+    could_be_users: |text| text.starts_with('>'),
     is_never_input: render::Format::is_table_or_picture,
     ..stream(
         "a psrsm prediction",

@@ -4,9 +4,10 @@ use anyhow::Result;
 use corpus::build::{build, search_shard};
 use corpus::{Selection, Shard};
 use protein::Chain;
-use psrsm::{Gate, kind};
+use psrsm::Gate;
 use tracing::{info, warn};
 
+use super::output::allow;
 use crate::sources::{self, with_report};
 
 /// Make a corpus from structures, labels, profiles, alignments and sequences
@@ -62,7 +63,8 @@ pub fn run(args: Args) -> Result<()> {
         })
         .map(drop);
     };
-    let file = Gate::new(args.inputs.iter().chain(&args.select)).allow(output, &kind::CORPUS)?;
+    let mut gate = Gate::new(args.inputs.iter().chain(&args.select));
+    let file = allow(&mut gate, output, &args.inputs)?;
     let (chains, report) =
         with_report(|progress, report| build(&sources, selection.as_ref(), progress, report))?;
 

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use corpus::filter::{Filter, Filtered};
-use psrsm::{Gate, kind};
+use psrsm::Gate;
 use tracing::{debug, info};
 
-use super::read::read;
+use super::{output::allow, read::read};
 
 /// Drop chains by length, redundancy, or likeness to a test set
 ///
@@ -54,7 +54,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     let mut gate = Gate::new(args.corpora.iter().chain(&args.against));
-    let output = gate.allow(&args.output, &kind::CORPUS)?;
+    let output = allow(&mut gate, &args.output, &args.corpora)?;
     let filter = Filter {
         min_length: args.min_length,
         max_length: args.max_length,

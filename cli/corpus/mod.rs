@@ -1,5 +1,6 @@
 mod build;
 mod filter;
+mod output;
 mod read;
 mod split;
 mod stats;

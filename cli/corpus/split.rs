@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use corpus::Mmseqs;
 use corpus::split::{Split, split};
-use psrsm::{Gate, kind};
+use psrsm::Gate;
 use tracing::info;
 
-use super::read::read;
+use super::{output::allow, read::read};
 
 /// Split a corpus into training and test chains, with homologues on one side (needs MMseqs2)
 #[derive(clap::Args)]
@@ -39,8 +39,8 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     let mut gate = Gate::new(&args.corpora);
-    let train_file = gate.allow(&args.train, &kind::CORPUS)?;
-    let test_file = gate.allow(&args.test, &kind::CORPUS)?;
+    let train_file = allow(&mut gate, &args.train, &args.corpora)?;
+    let test_file = allow(&mut gate, &args.test, &args.corpora)?;
     let mmseqs = Mmseqs::find()?;
     let chains: Vec<_> = read(&args.corpora).collect::<Result<_, _>>()?;
     info!("searching for homologues among {} chains", chains.len());

@@ -126,6 +126,39 @@ fn every_command_replaces_an_empty_file_and_then_its_own_output() {
 }
 
 #[test]
+fn a_fasta_file_is_replaced_only_as_psrsm_left_it() {
+    let sandbox = sandbox();
+    for (flags, name) in [
+        ("-o p.fasta", "p.fasta"),
+        ("-f fasta --out-dir d", "d/query.fasta"),
+    ] {
+        let command = format!("predict -m model query.pssm {flags}");
+        run(&sandbox, &command);
+        run(&sandbox, &command);
+        let prediction = sandbox.read(name);
+        sandbox.write(name, ">his\nHHHHHH\n");
+        refuses(&sandbox, &command, "could be your own labels");
+        fs::remove_file(sandbox.path(name)).unwrap();
+        sandbox.write(name, prediction);
+        refuses(&sandbox, &command, "could be your own labels");
+    }
+}
+
+#[test]
+fn a_forgotten_name_costs_no_corpus() {
+    let sandbox = sandbox();
+    sandbox.write("g/a.gz", sandbox.read("test.gz"));
+    sandbox.write("g/b.gz", sandbox.read("test.gz"));
+    for command in ["build -o", "filter -o", "split --train new --test"] {
+        let command = format!("corpus {command} g/a.gz g/b.gz");
+        refuses(&sandbox, &command, "name forgotten");
+    }
+    run(&sandbox, "corpus filter -o g/new.gz g/b.gz");
+    run(&sandbox, "corpus filter -o g/a.gz test.gz");
+    run(&sandbox, "corpus filter g/b.gz -o g/a.gz");
+}
+
+#[test]
 fn an_input_is_not_replaced_under_any_name() {
     let sandbox = sandbox();
     fs::create_dir(sandbox.path("d")).unwrap();
@@ -257,6 +290,9 @@ fn a_name_that_cannot_be_honoured_is_refused_before_any_input_is_read() {
         ("evaluate -m model absent --report r.pdf", "use .html"),
         ("corpus build absent -o c.fasta", "use .jsonl"),
         ("corpus filter absent -o c.jsonl.zst", "use .jsonl"),
+        ("corpus filter absent -o c.jsonl.bgz", "use .jsonl"),
+        ("corpus build absent -o c.feather", "use .jsonl"),
+        ("predict -m model absent -f svg -o p.svgz", "use .horiz"),
         ("train absent -o m.onnx", "use .psrsm"),
         ("train absent -o m.psrsm.gz", "cannot be gzipped"),
         ("tune absent -o r.toml.gz", "cannot be gzipped"),

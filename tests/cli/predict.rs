@@ -99,7 +99,7 @@ fn a_picture_keeps_an_id_as_text() {
 #[test]
 fn a_failure_names_its_place_and_leaves_the_output_alone() {
     let sandbox = sandbox();
-    sandbox.write("out", ">old\nHHC\n");
+    sandbox.write("out", "# PSIPRED (psrsm)\n");
     sandbox.write("torn", corpus(&[chain("a", 9)]) + "{\"id\":");
     for (input, message) in [
         ("torn", "torn, line 2"),
@@ -108,7 +108,7 @@ fn a_failure_names_its_place_and_leaves_the_output_alone() {
     ] {
         let command = format!("predict -m model query.pssm {input} -o out");
         sandbox.run(&words(&command)).fails_with(message);
-        assert_eq!(sandbox.read("out"), b">old\nHHC\n");
+        assert_eq!(sandbox.read("out"), b"# PSIPRED (psrsm)\n");
     }
 }
 

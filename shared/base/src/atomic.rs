@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rustix::fs::{XattrFlags, fsetxattr, getxattr};
 
 use crate::cleanup::Temporary;
 
 const BUFFER_BYTES: usize = 64 << 10;
+/// The extended attribute that holds a file's [`stamp`] as it was when psrsm wrote it.
+const WRITTEN: &str = "user.psrsm.written";
 
 /// Replaces `path` with `bytes`.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -25,6 +28,18 @@ pub(crate) type FileId = (u64, u64);
 
 pub(crate) fn file_id(file: &Metadata) -> FileId {
     (file.dev(), file.ino())
+}
+
+/// An edit in place keeps a file's attributes, but changes this.
+fn stamp(file: &Metadata) -> Vec<u8> {
+    format!("{} {}.{}", file.len(), file.mtime(), file.mtime_nsec()).into()
+}
+
+/// Whether psrsm is known to have written the file as it now is.
+pub(crate) fn is_as_written(path: &Path) -> bool {
+    let mut value = [0; 64];
+    let both = (getxattr(path, WRITTEN, &mut value[..]).ok()).zip(path.metadata().ok());
+    both.is_some_and(|(length, file)| value[..length] == stamp(&file))
 }
 
 /// The stream, if this is where stdout or stderr goes: a rename would lose what it holds already.
@@ -141,6 +156,9 @@ impl AtomicFile {
             let Some(temporary) = temporary else {
                 return Ok(());
             };
+            // Where the file system keeps no attributes, the file only counts as a user's.
+            let stamp = stamp(&file.get_ref().metadata()?);
+            let _ = fsetxattr(file.get_ref(), WRITTEN, &stamp, XattrFlags::empty());
             if sync {
                 file.get_ref().sync_all()?;
             }

@@ -42,7 +42,13 @@ fn predicting(sandbox: &Sandbox, sent: Signal, handler: SigHandler) -> (Process,
 #[test]
 fn a_half_written_output_is_removed() {
     let sandbox = sandbox();
-    for sent in SIGNALS {
+    let others = [
+        Signal::SIGQUIT,
+        Signal::SIGUSR1,
+        Signal::SIGUSR2,
+        Signal::SIGXCPU,
+    ];
+    for sent in SIGNALS.into_iter().chain(others) {
         let (process, _stdin) = predicting(&sandbox, sent, SigHandler::SigDfl);
         process.signal(sent);
         assert_eq!(process.wait().status.signal(), Some(sent as i32));

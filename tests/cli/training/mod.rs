@@ -84,6 +84,6 @@ fn chains() -> Vec<protein::Chain> {
 }
 
 fn write_corpus(sandbox: &Sandbox, name: &str, chains: impl IntoIterator<Item = protein::Chain>) {
-    let output = psrsm::Output::new_file(&sandbox.path(name)).unwrap();
-    protein::corpus::write(&output, chains).unwrap();
+    let output = psrsm::Gate::default().allow(&sandbox.path(name), &psrsm::kind::CORPUS);
+    protein::corpus::write(&output.unwrap(), chains).unwrap();
 }

@@ -29,9 +29,8 @@ impl Folder {
     ) -> io::Result<Self> {
         let open = || fs::create_dir_all(path).and_then(|()| fs::read_dir(path));
         let entries = open().map_err(|error| named(path, error))?;
-        // Below an input folder, what an earlier run wrote is no input. FASTA is the exception,
-        // because nothing tells its predicted states from a user's labels.
-        let keeps_outputs = !gate.is_named(file_id(&path.metadata()?)) && extension != "fasta";
+        // Below an input folder, what an earlier run wrote is no input.
+        let keeps_outputs = !gate.is_named(file_id(&path.metadata()?));
         let mut earlier = Vec::new();
         for entry in entries {
             let file = entry?.path();
@@ -41,7 +40,8 @@ impl Folder {
                 continue;
             }
             let (id, text) = (file_id(&file.metadata()?), head(&file).unwrap_or_default());
-            let is_earlier = keeps_outputs && !file.is_symlink() && (kind.begins)(&text);
+            let is_own = kind.includes(&file, &text);
+            let is_earlier = keeps_outputs && !file.is_symlink() && is_own;
             if gate.is_named(id) || gate.folder_that_reads(id, &text, kind).is_some() && !is_earlier
             {
                 return Err(io::Error::other(format!(
@@ -51,7 +51,7 @@ impl Folder {
                     file.display()
                 )));
             }
-            if (kind.begins)(&text) {
+            if is_own {
                 gate.pass_over(id);
                 earlier.push(file);
             }

@@ -93,7 +93,11 @@ impl Gate {
                 "is an input, since it lies in {}",
                 folder.display()
             )),
-            None if (kind.begins)(&text) => None,
+            None if kind.includes(path, &text) => None,
+            None if (kind.begins)(&text) => Some(
+                "could be your own labels or sequences, so it is not replaced unless you delete it"
+                    .into(),
+            ),
             None => Some(format!("is not {}, so it is not replaced", kind.name)),
         })
     }
@@ -124,14 +128,6 @@ impl Gate {
 }
 
 impl Output {
-    /// For a file that psrsm names itself. Nothing may be at the path yet.
-    pub fn new_file(path: &Path) -> io::Result<Self> {
-        match path.symlink_metadata() {
-            Ok(_) => Err(named(path, io::ErrorKind::AlreadyExists.into())),
-            Err(_) => Ok(Self(path.into())),
-        }
-    }
-
     pub fn path(&self) -> &Path {
         &self.0
     }

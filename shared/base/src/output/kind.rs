@@ -6,13 +6,16 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
+use crate::atomic::is_as_written;
+
 const HEAD_BYTES: u64 = 64 << 10;
 
 /// Extensions that promise a format. Any other, as in `model.v2`, is only part of a name.
 const FORMATS: &str = "psrsm jsonl ndjson json toml yaml yml xml html htm svg txt tsv csv xls xlsx \
     doc docx parquet pdf ps eps png jpg jpeg gif tif tiff webp horiz ss2 fasta fa faa fas a3m sto \
     pssm dssp pdb cif gff gff3 bed npy npz h5 hdf5 pkl pt pth onnx safetensors \
-    zip tar tgz bz2 xz zst lz4 7z";
+    zip tar tgz bz2 xz zst lz4 7z bgz bgzf gzip svgz z lz lzma br rar zstd \
+    fna ffn fastq fq pir aln afa a2m msa phy gb gbk mmcif bcif ent feather arrow sqlite rds mat";
 
 pub struct Kind {
     /// For messages, with its article: "a corpus".
@@ -22,11 +25,18 @@ pub struct Kind {
     pub is_stream: bool,
     /// Whether a file that begins with this text is of the kind.
     pub begins: fn(&str) -> bool,
+    /// Whether a user's own data could begin so too.
+    pub could_be_users: fn(&str) -> bool,
     /// Whether no command would read such a file if it lay in an input folder.
     pub is_never_input: fn(&str) -> bool,
 }
 
 impl Kind {
+    /// Whether a file that begins with `text` is surely of the kind.
+    pub(super) fn includes(&self, path: &Path, text: &str) -> bool {
+        (self.begins)(text) && (!(self.could_be_users)(text) || is_as_written(path))
+    }
+
     /// Why the name promises something that this kind cannot be, if it does.
     pub(super) fn objection_to(&self, path: &Path) -> Option<String> {
         let name = self.name;

@@ -1,4 +1,4 @@
-use base::output::Output;
+use base::output::{Gate, Kind, Output};
 use ndarray::Array2;
 
 use super::*;
@@ -7,6 +7,18 @@ use crate::{Chain, Result};
 
 fn parse(text: &str) -> Result<Vec<Chain>> {
     Reader::new(Lines::new("c.jsonl", text.as_bytes())?).collect()
+}
+
+fn output(path: &std::path::Path) -> Output {
+    let kind = Kind {
+        name: "a corpus",
+        extensions: &["jsonl"],
+        is_stream: true,
+        begins: |_| false,
+        could_be_users: |_| false,
+        is_never_input: |_| false,
+    };
+    Gate::default().allow(path, &kind).unwrap()
 }
 
 fn with_row(row: &str) -> String {
@@ -35,7 +47,7 @@ fn a_corpus_of_many_batches_survives_writing_and_reading() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["c.jsonl", "c.jsonl.gz"] {
         let path = folder.path().join(name);
-        write(&Output::new_file(&path).unwrap(), chains.clone()).unwrap();
+        write(&output(&path), chains.clone()).unwrap();
         assert_eq!(read(&path).unwrap(), chains);
     }
     let serialised: String = chains
@@ -74,8 +86,8 @@ fn a_pool_drops_a_chain_only_if_both_id_and_sequence_repeat() {
     let paths = ["a", "b"].map(|name| folder.path().join(name));
     let chains = [("x", "MK"), ("y", "MK"), ("x", "mk"), ("x", "MW")];
     let chains = chains.map(|(id, seq)| Chain::new(id, seq).unwrap());
-    write(&Output::new_file(&paths[0]).unwrap(), chains[..2].to_vec()).unwrap();
-    write(&Output::new_file(&paths[1]).unwrap(), chains[2..].to_vec()).unwrap();
+    write(&output(&paths[0]), chains[..2].to_vec()).unwrap();
+    write(&output(&paths[1]), chains[2..].to_vec()).unwrap();
     let mut pool = Pool::new(&paths);
     for index in [0, 1, 3] {
         assert_eq!(pool.next().unwrap().unwrap(), chains[index]);
