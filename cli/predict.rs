@@ -97,6 +97,13 @@ impl Source {
         }
     }
 
+    pub fn longest(&self) -> usize {
+        match self {
+            Self::Local(_) => protein::MAX_RESIDUES,
+            Self::Server(client, _) => client.longest(),
+        }
+    }
+
     fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
         match self {
             Self::Local(predictor) => predictor.predict(chains, monitor),
@@ -117,7 +124,7 @@ pub fn run(args: Args) -> Result<()> {
     let model = Source::open(&args)?;
     let earlier = folder.iter().flat_map(Folder::earlier_files);
     let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
-    sources::predict(&sources, model.need(), |chains| {
+    sources::predict(&sources, model.need(), model.longest(), |chains| {
         if let Some(folder) = folder {
             return into_folder(&model, chains, folder, format);
         }

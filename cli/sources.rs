@@ -51,11 +51,15 @@ impl Flags {
 pub fn predict<T>(
     sources: &Sources,
     need: Need,
+    longest: usize,
     work: impl FnOnce(&mut dyn Iterator<Item = protein::Result<Chain>>) -> Result<T>,
 ) -> Result<T> {
     let (queries, _) =
         with_report(|progress, report| Queries::open(sources, need, progress, report))?;
-    let mut logged = Logged { queries, given: 0 };
+    let mut logged = Logged {
+        queries: queries.up_to(longest)?,
+        given: 0,
+    };
     let outcome = work(&mut logged)?;
     let (given, skipped) = (logged.given, logged.queries.skipped());
     info!("predicted {given} chain(s); skipped {skipped}");

@@ -76,7 +76,7 @@ fn predicted(model: &Path, args: &Args, output: &Path) -> Result<Vec<Structure>>
     let model = Source::Local(Predictor::open(model)?);
     let sources = args.sources.open(&args.inputs, [output])?;
     let mut structures = Vec::new();
-    sources::predict(&sources, model.need(), |chains| {
+    sources::predict(&sources, model.need(), model.longest(), |chains| {
         predict(&model, chains, |chain, prediction| {
             let (id, states) = (chain.id().into(), prediction.states().into());
             structures.push(Structure { id, states });

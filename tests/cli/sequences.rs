@@ -138,3 +138,25 @@ fn filter_keeps_a_records_other_keys() {
     let outcome = Sandbox::new().run_with_stdin(&command, record.to_string());
     assert_eq!(records(&outcome), [record]);
 }
+
+#[test]
+fn training_names_dna_and_a_repeat_with_other_labels() {
+    let sandbox = crate::models::sandbox();
+    let chain = protein::corpus::read(&sandbox.path("test.gz"))
+        .unwrap()
+        .remove(0);
+    let unlabelled = chain.clone().with_labels("?".repeat(chain.len())).unwrap();
+    let gene = protein::Chain::new("gene", "CGCGAATTCGC").unwrap();
+    let gene = gene.with_labels("C".repeat(11)).unwrap();
+    let gene = gene.with_pssm(ndarray::Array2::zeros((11, 20))).unwrap();
+    sandbox.write("odd", corpus(&[unlabelled, gene]));
+    let outcome = sandbox.run(&["train", "test.gz", "odd", "-t", "1", "-o", "new"]);
+    let named = format!(
+        "first copy, which is kept: odd, line 1, chain {}",
+        chain.id()
+    );
+    outcome
+        .succeeds()
+        .logs(&named)
+        .logs("chain gene: this is DNA");
+}

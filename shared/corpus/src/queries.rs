@@ -30,6 +30,7 @@ pub struct Queries<'a> {
     /// A corpus that follows them.
     stream: Option<corpus::Reader<'a>>,
     need: Need,
+    longest: usize,
     /// How often each id has come.
     ids: HashMap<String, usize>,
     /// The warnings that have not been taken.
@@ -92,6 +93,22 @@ impl<'a> Queries<'a> {
         Self::of(chains, files, need, &mut report)
     }
 
+    /// Skips the chains of more residues than a server takes. It fails if no other is left.
+    pub fn up_to(mut self, longest: usize) -> Result<Self> {
+        self.longest = longest;
+        let mut chains = Vec::new();
+        for chain in take(&mut self.ready) {
+            match check_length(&chain, longest) {
+                Ok(()) => chains.push(chain),
+                Err(reason) => self.report.skipped_chains.push(reason),
+            }
+        }
+        if chains.is_empty() {
+            chains.extend(self.next().transpose()?);
+        }
+        self.starting_with(chains)
+    }
+
     /// What has been skipped or changed since the last call, each with its place and reason.
     pub fn take_warnings(&mut self) -> Vec<String> {
         self.skipped = self.skipped();
@@ -108,6 +125,7 @@ impl<'a> Queries<'a> {
             ready: Vec::new().into_iter(),
             stream,
             need,
+            longest: usize::MAX,
             ids: HashMap::new(),
             report: Report::default(),
             skipped: 0,
@@ -156,6 +174,7 @@ impl<'a> Queries<'a> {
     fn admit(&mut self, record: Result<Chain>, locate: impl Fn(Error) -> Error) -> Option<Chain> {
         let chain = record.and_then(|chain| self.need.check(&chain).map(|()| chain));
         let chain = chain.and_then(|chain| {
+            check_length(&chain, self.longest)?;
             let id = self.unused_id(chain.id());
             if id != chain.id() {
                 let caveat = format!("an earlier chain has this id, so this one is called {id}");
@@ -203,6 +222,16 @@ impl Iterator for Queries<'_> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         let ready = self.ready.len();
         (ready, self.stream.is_none().then_some(ready))
+    }
+}
+
+/// Refuses a chain of more residues than a server takes.
+pub fn check_length(chain: &Chain, most: usize) -> Result<()> {
+    match chain.len() {
+        length if length <= most => Ok(()),
+        length => Err(chain.error(format!(
+            "has {length} residues, and the server takes {most} at most"
+        ))),
     }
 }
 

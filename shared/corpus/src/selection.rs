@@ -41,14 +41,11 @@ impl Selection {
                 continue;
             }
             let in_columns = columns.as_ref().and_then(|columns| columns.id(&line));
-            for id in in_columns
-                .as_deref()
-                .map_or_else(|| ids(&line), |id| vec![id])
-            {
-                let key = key(id);
+            for id in in_columns.map_or_else(|| ids(&line), |id| vec![id]) {
+                let key = key(&id);
                 selection.entries.extend(entry_of(&key));
                 selection.by_key.entry(key).or_insert_with(|| {
-                    selection.ids.push((id.to_owned(), lines.number()));
+                    selection.ids.push((id, lines.number()));
                     selection.ids.len() - 1
                 });
             }
@@ -61,11 +58,10 @@ impl Selection {
 
     /// The items of the list that choose this id: the id itself, or its whole PDB entry.
     pub(crate) fn items(&self, id: &str) -> impl Iterator<Item = usize> + use<> {
-        let key = key(id);
-        let entry = entry_of(&key).and_then(|entry| self.by_key.get(&entry));
-        [self.by_key.get(&key).copied(), entry.copied()]
-            .into_iter()
-            .flatten()
+        let plain = key(&without_assembly(id));
+        let entry = entry_of(&plain).and_then(|entry| self.by_key.get(&entry));
+        let own = (self.by_key.get(&key(id))).or_else(|| self.by_key.get(&plain));
+        [own.copied(), entry.copied()].into_iter().flatten()
     }
 
     pub(crate) fn has(&self, id: &str) -> bool {
@@ -120,14 +116,30 @@ fn cells(line: &str) -> impl Iterator<Item = &str> {
     (line.split(['\t', ',', ';'])).map(|cell| cell.trim().trim_matches('"'))
 }
 
+/// RCSB calls a biological assembly of 1abc `1abc-assembly1`.
+fn without_assembly(id: &str) -> String {
+    match id.split_once("-assembly") {
+        Some((entry, rest)) => entry.to_owned() + rest.trim_start_matches(char::is_numeric),
+        None => id.to_owned(),
+    }
+}
+
+/// As against a length, a resolution or a method, which may follow an entry too.
+fn is_chain_name(field: &str) -> bool {
+    let bytes = field.as_bytes();
+    field.starts_with(|c: char| c.is_ascii_alphabetic())
+        && bytes.iter().all(u8::is_ascii_alphanumeric)
+        && (bytes.len() <= 2 || bytes.iter().all(|byte| *byte == bytes[0]))
+}
+
 /// The PDB entry of a key.
 fn entry_of(key: &str) -> Option<String> {
     let (entry, rest) = structure::id::split(key)?;
     (rest.is_empty() || rest.starts_with('_')).then_some(entry)
 }
 
-/// A line's first field, or all of them if most are PDB ids, as in RCSB's comma-separated lists.
-fn ids(line: &str) -> Vec<&str> {
+/// A line's first field with any chain after it, or all of them if most are PDB ids, as in RCSB's comma-separated lists.
+fn ids(line: &str) -> Vec<String> {
     let fields = line
         .split([' ', '\t', ',', ';', '\u{a0}'])
         .map(|field| field.trim_matches(['"', '\'', '>']));
@@ -146,10 +158,15 @@ fn ids(line: &str) -> Vec<&str> {
         first.starts_with('#') || first.starts_with("sep=") || is_header(first)
     }) {
         fields.clear();
+    } else if let [entry, chain, ..] = fields[..]
+        && is_pdb_code(entry)
+        && is_chain_name(chain)
+    {
+        return vec![format!("{entry}_{chain}")];
     } else if !is_list {
         fields.truncate(1);
     }
-    fields
+    fields.into_iter().map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -181,6 +198,24 @@ mod tests {
                 selection.has("1UBI_B") && !selection.has("1UBI_A"),
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn a_second_column_may_name_the_chain_and_an_assembly_is_of_its_entry() {
+        let text = "1ubi B\n2ubi,AAA,76\n4ubi 76\n5ubi NMR\n";
+        let selection = Selection::parse(Lines::new("list", text.as_bytes()).unwrap()).unwrap();
+        for id in [
+            "1ubi_B",
+            "2ubi_AAA",
+            "5ubi-assembly1_A-2",
+            "pdb_00004ubi-assembly1_A",
+            "1ubi-assembly2_B",
+        ] {
+            assert!(selection.has(id), "{id}");
+        }
+        for id in ["1ubi_A", "2ubi_A", "1ubi-assembly2_A"] {
+            assert!(!selection.has(id), "{id}");
         }
     }
 

@@ -1,6 +1,7 @@
 //! A record's chains, from its text as people have it: numbered, in blocks, with gaps and stops,
 //! in three-letter code, or joined into a complex.
 
+mod end_groups;
 pub mod nucleic;
 mod three_letter;
 pub(crate) mod words;
@@ -19,11 +20,12 @@ pub fn chains(record: &Record, changes: &mut Vec<String>) -> Vec<(String, Result
         Ok(letters) => letters,
         Err(reason) => return vec![(record.id.clone(), Err(reason))],
     };
+    let header = format!("{} {}", record.id, record.description);
     // ColabFold joins a complex with `:`, and ProteinMPNN with `/`.
     let parts = letters.split(|letter| b":/".contains(letter));
     let parts: Vec<&[u8]> = parts.filter(|part| !part.is_empty()).collect();
     if parts.len() < 2 {
-        let chain = chain(&record.id, &parts.concat(), &record.description, changes);
+        let chain = chain(&record.id, &parts.concat(), &header, changes);
         return vec![(record.id.clone(), chain)];
     }
     let (id, count) = (&record.id, parts.len());
@@ -42,7 +44,7 @@ pub fn chains(record: &Record, changes: &mut Vec<String>) -> Vec<(String, Result
     ));
     let named = (1..).zip(parts).map(|(number, part)| {
         let id = format!("{id}_{number}");
-        let chain = chain(&id, part, &record.description, changes);
+        let chain = chain(&id, part, &header, changes);
         (id, chain)
     });
     named.collect()
@@ -58,6 +60,17 @@ pub(crate) fn has_gaps(letters: &[u8]) -> bool {
 /// The text without its layout.
 fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
     record.check()?;
+    // Boltz's headers give each record's kind.
+    if matches!(record.id.split('|').nth(1), Some("smiles" | "ccd")) {
+        return Err(Error::new("this is a ligand, not protein"));
+    }
+    let peptide = end_groups::strip(&record.text).map(|text| {
+        changes.push("end group(s) left out".into());
+        let mut peptide = Record::new(b"", record.line);
+        peptide.extend(text);
+        peptide
+    });
+    let record = peptide.as_ref().unwrap_or(record);
     if let Some(letters) = three_letter::read(&record.text) {
         changes.push("read as three-letter code".into());
         return Ok(letters);
@@ -68,6 +81,12 @@ fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
     };
     if three_letter::is_mixed(&record.text) {
         return fault(&record.text, "mixes three-letter code with other text");
+    }
+    if words::is_placeholder(&record.text) {
+        return fault(&record.text, "stands for a missing sequence");
+    }
+    if let Some(line) = words::find_stray(record) {
+        return fault(line, "is words, not residues");
     }
     if words::has_stray_breaks(record) {
         changes.push("read as one sequence, though blanks or line breaks part it unevenly".into());
@@ -102,7 +121,7 @@ fn letters(record: &Record, changes: &mut Vec<String>) -> Result<Vec<u8>> {
     Ok(letters)
 }
 
-fn chain(id: &str, letters: &[u8], description: &str, changes: &mut Vec<String>) -> Result<Chain> {
+fn chain(id: &str, letters: &[u8], header: &str, changes: &mut Vec<String>) -> Result<Chain> {
     let mut residues = letters.to_vec();
     if has_gaps(letters) {
         residues.retain(|letter| !b"-.~".contains(letter));
@@ -120,7 +139,7 @@ fn chain(id: &str, letters: &[u8], description: &str, changes: &mut Vec<String>)
         ));
     }
     residues.make_ascii_uppercase();
-    nucleic::check(&residues, description)?;
+    nucleic::check(&residues, header)?;
     if nucleic::is_possible(&residues) {
         changes.push("read as protein, though it could be DNA".into());
     } else if residues.len() < BLOCK && residues.iter().any(|letter| b"OU".contains(letter)) {

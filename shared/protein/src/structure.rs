@@ -6,7 +6,7 @@ mod copies;
 pub mod id;
 pub mod mmcif;
 mod molecule;
-mod names;
+pub(crate) mod names;
 pub mod overlap;
 pub mod pdb;
 mod residue;

@@ -22,6 +22,8 @@ async fn sizes_past_a_limit_are_refused() {
     let server = Server::start(&sandbox, "--max-chain 100 --max-body 20000");
     server.post("", one(100)).ok();
     server.post("", one(101)).refuses(413, "takes 100 at most");
+    let mixed = corpus(&[chain("long", 101), chain("b", 30), chain("last", 101)]);
+    server.post("", mixed).ok();
     server.post("", vec![b'x'; 5 << 20]).refuses(413, "20000");
     for chains in [vec![chain("a", 101)], vec![chain("a", 100); 20]] {
         assert_eq!(server.unary(&chains).await, Err(Code::ResourceExhausted));

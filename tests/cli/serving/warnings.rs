@@ -63,3 +63,18 @@ async fn percentages_are_no_profile() {
         Err(tonic::Code::InvalidArgument)
     );
 }
+
+#[test]
+fn predict_skips_a_chain_that_is_too_long_for_the_server() {
+    let sandbox = crate::models::sandbox();
+    let server = Server::start(&sandbox, "--max-chain 100");
+    sandbox.write(
+        "in",
+        crate::models::corpus(&[chain("a", 30), chain("long", 101), chain("b", 30)]),
+    );
+    let outcome = sandbox.run(&["predict", "in", "--server", &server.url]);
+    outcome
+        .succeeds()
+        .logs("chain long: has 101 residues")
+        .logs("predicted 2 chain(s); skipped 1");
+}

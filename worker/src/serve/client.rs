@@ -90,6 +90,11 @@ impl Client {
         self.need
     }
 
+    /// The residues of the longest chain that the server takes.
+    pub fn longest(&self) -> usize {
+        self.limits.chain_residues as usize
+    }
+
     /// A prediction per chain, from as few requests as the server's limits allow.
     pub fn predict(&self, chains: &[Chain]) -> Result<Vec<Prediction>> {
         let request = PredictRequest {

@@ -1,6 +1,6 @@
 //! How much a server takes on.
 
-use corpus::Queries;
+use corpus::{Queries, queries::check_length};
 use protein::{Chain, input::Need};
 use serde::Serialize;
 
@@ -48,16 +48,15 @@ impl Limits {
             let text_bytes = 2 * self.body_bytes as u64;
             Queries::from_bytes(name, content, need, text_bytes)
         };
-        let mut queries = file.map(open).transpose()?;
+        let too_long = |reason: protein::Error| Refusal::TooLarge(reason.to_string());
+        let queries = file.map(open).transpose()?;
+        let queries = queries.map(|queries| queries.up_to(self.chain_residues));
+        let mut queries = queries.transpose().map_err(too_long)?;
         let (mut input, mut residues) = (Input::default(), 0);
         for chain in listed.chain(queries.iter_mut().flatten()) {
             let chain = chain?;
-            let (length, most) = (chain.len(), self.chain_residues);
-            if length > most {
-                let cause = format!("has {length} residues, and this server takes {most} at most");
-                return Err(Refusal::TooLarge(chain.error(cause).to_string()));
-            }
-            residues += length;
+            check_length(&chain, self.chain_residues).map_err(too_long)?;
+            residues += chain.len();
             if residues > self.request_residues {
                 return Err(Refusal::TooLarge(format!(
                     "the request has more than {} residues; send its chains in several requests",

@@ -11,7 +11,16 @@ use crate::pairing::{self, Content, Part};
 
 /// The chains to predict, and the file of each.
 pub(super) fn choose(mut parts: Vec<Part>, report: &mut Report) -> (Vec<Chain>, Vec<Arc<str>>) {
+    let ids = Vec::from_iter(parts.iter().map(|part| part.id().to_owned()));
     let leaders = pairing::leaders(&mut parts);
+    for (part, id) in parts.iter().zip(ids) {
+        if let Some(name) = part.chain().map(Chain::id).filter(|name| *name != id) {
+            let caveat = format!("another file has this id too, so this one is called {name}");
+            report
+                .caveats
+                .push(Error::new(caveat).in_chain(&id).in_file(&part.file));
+        }
+    }
     // Of a chain's parts, a profile tells most; then a plain sequence; then a structure or labels.
     let rank = |chain: &Chain| (chain.pssm().is_none(), chain.labels().is_some());
     let mut best = HashMap::<usize, (&Chain, &Arc<str>)>::new();

@@ -58,3 +58,39 @@ fn a_corpus_loses_only_its_bad_records_unless_it_is_damaged() {
     assert!(error(&text, Need::Profiles).starts_with("none of the 4 records"));
     assert!(error(&(text + "{"), Need::Sequences).starts_with("f, line 5"));
 }
+
+#[test]
+fn a_chain_too_long_for_a_server_costs_no_other() {
+    let record = |(id, seq)| format!("{{\"id\":\"{id}\",\"seq\":\"{seq}\"}}\n");
+    let corpus = [("a", "MKW"), ("b", "MK"), ("c", "MKW")]
+        .map(record)
+        .concat();
+    for text in [">a\nMKW\n>b\nMK\n>c\nMKW\n", &corpus] {
+        let open = || Queries::from_bytes("f", text.as_bytes(), Need::Sequences, u64::MAX).unwrap();
+        let mut queries = open().up_to(2).unwrap();
+        assert_eq!(queries.next().unwrap().unwrap().id(), "b");
+        assert!(queries.next().is_none() && queries.skipped() == 2);
+        assert!(queries.take_warnings()[0].contains("chain a: has 3 residues"));
+        assert!(open().up_to(1).is_err());
+    }
+}
+
+#[test]
+fn files_that_share_a_header_are_said_to_lend_their_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = ["a.fa", "b.fa"].map(|name| folder.path().join(name));
+    std::fs::write(&inputs[0], ">P1\nMKW").unwrap();
+    std::fs::write(&inputs[1], ">P1\nMKY").unwrap();
+    let sources = Sources {
+        inputs: &inputs,
+        ..Sources::default()
+    };
+    let queries = Queries::open(
+        &sources,
+        Need::Sequences,
+        &|_, _, _| (),
+        &mut Report::default(),
+    );
+    let warning = &queries.unwrap().take_warnings()[1];
+    assert!(warning.ends_with("chain P1: another file has this id too, so this one is called b"));
+}

@@ -2,11 +2,17 @@
 //!
 //! The real figures quoted here are the extremes of 6,560 PSSMs from BLAST+ and `blastpgp`.
 
+use std::ops::Range;
+
 use crate::{AMINO_ACIDS, Chain, Result};
 
 const COLUMNS: usize = AMINO_ACIDS.len();
 /// Real scores reach 13.
 const MAX_SCORE: i8 = 20;
+/// A real chain's highest score is 6 or more, and BLOSUM62 gives each residue at least 4 for itself.
+const MIN_HIGHEST: i8 = 3;
+/// Real means lie between -3.4 and -0.6.
+const MEANS: Range<f64> = -6.0..0.0;
 /// A shorter chain is no evidence either way.
 const MIN_RESIDUES: i32 = 12;
 /// How often two amino acids must each occur to show that their columns are exchanged.
@@ -30,10 +36,10 @@ pub fn check(chain: &Chain) -> Result<()> {
     let (residues, total): (i32, i32) = (counts.iter().sum(), sums.as_flattened().iter().sum());
     let highest = scores.iter().copied().fold(i8::MIN, i8::max);
     let mean = f64::from(total) / f64::from(residues) / COLUMNS as f64;
-    // Real means are below -0.6.
-    if highest > MAX_SCORE || (residues >= MIN_RESIDUES && mean >= 0.0) {
+    let is_usual = highest >= MIN_HIGHEST && MEANS.contains(&mean);
+    if highest > MAX_SCORE || (residues >= MIN_RESIDUES && !is_usual) {
         return Err(chain.error(format!(
-            "the PSSM is not PSI-BLAST's scores, which are mostly negative and at most about 13: \
+            "the PSSM is not PSI-BLAST's scores, which average -1 to -3 and reach 4 to 13: \
              these average {mean:.1} and reach {highest}; give the first 20 columns of its ASCII \
              PSSM, unscaled"
         )));
@@ -84,6 +90,20 @@ mod tests {
         let percent = |score| (100.0 / (1.0 + (-f64::from(score)).exp())).round() as i8;
         for scale in [percent, |s| i8::from(s > 0), |s| s + 5, |s| 4 * s, |_| 0] {
             let refusals = refusals(|pssm| pssm.mapv(scale));
+            assert_eq!(refusals.len(), 6);
+            assert!(refusals[0].contains("not PSI-BLAST's scores"));
+        }
+    }
+
+    #[test]
+    fn scores_that_are_too_low_or_too_flat_are_refused() {
+        let top = |pssm: ArrayView2<i8>| pssm.fold_axis(Axis(1), i8::MIN, |a, b| *a.max(b));
+        let below_top = |pssm: ArrayView2<i8>| &pssm - &top(pssm).insert_axis(Axis(1));
+        for refusals in [
+            refusals(below_top),
+            refusals(|pssm| &pssm - 8),
+            refusals(|pssm| below_top(pssm).mapv(|score| if score == 0 { 1 } else { -1 })),
+        ] {
             assert_eq!(refusals.len(), 6);
             assert!(refusals[0].contains("not PSI-BLAST's scores"));
         }

@@ -23,8 +23,44 @@ pub(super) fn find(record: &Record) -> Option<&[u8]> {
     first.or_else(|| lines.find(|line| is_rich_in_o(line) || (!in_blocks && is_phrase(line))))
 }
 
+/// What spreadsheets and scripts write for an empty cell.
+pub(super) fn is_placeholder(text: &[u8]) -> bool {
+    let mut known = "na n/a nan null none nil missing unknown tbd".split(' ');
+    known.any(|word| word.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
+}
+
+/// A word on a line of its own, among or after the lines of a sequence.
+pub(super) fn find_stray(record: &Record) -> Option<&[u8]> {
+    let short = record.lines().filter(|line| is_short(line));
+    short.clone().next()?;
+    let mut long = (record.lines()).filter(|line| !is_short(line) && letter_count(line) > 0);
+    long.clone().next()?;
+    let has_lower = |line: &[u8]| line.iter().any(u8::is_ascii_lowercase);
+    let (is_upper, is_ragged) = (!long.any(has_lower), is_ragged(record));
+    short.into_iter().find(|line| {
+        let word = line.trim_ascii().to_ascii_lowercase();
+        (is_upper && has_lower(line)) || (is_ragged && (word == b"end" || is_word(&word)))
+    })
+}
+
+/// Whether a line could be one word.
+fn is_short(line: &[u8]) -> bool {
+    line.trim_ascii().len() < LONGEST_WORD && runs(line).count() == 1
+}
+
+fn letter_count(line: &[u8]) -> usize {
+    runs(line).map(<[u8]>::len).sum()
+}
+
+/// Whether wrapping does not explain the lengths of the lines.
+fn is_ragged(record: &Record) -> bool {
+    let mut counts = Vec::from_iter(record.lines().map(letter_count).filter(|&count| count > 0));
+    counts.pop();
+    counts.iter().any(|&count| count != counts[0]) || !record.is_laid_out()
+}
+
 /// Whether the residues are parted as no program lays them out: by uneven blanks, by an empty
-/// line, or below a first line that is short enough to be a name.
+/// line, or by a line that is short enough to be a word.
 pub(super) fn has_stray_breaks(record: &Record) -> bool {
     let lines = Vec::from_iter(record.lines().map(<[u8]>::trim_ascii));
     let is_uneven = |line: &&[u8]| {
@@ -34,7 +70,9 @@ pub(super) fn has_stray_breaks(record: &Record) -> bool {
         .split(|line| line.is_empty())
         .filter(|lines| !lines.is_empty());
     let is_headed = matches!(lines[..], [first, second, ..] if (1..LONGEST_WORD.min(second.len())).contains(&first.len()));
-    lines.iter().any(is_uneven) || ((is_headed || paragraphs.count() > 1) && !record.is_laid_out())
+    lines.iter().any(is_uneven)
+        || (lines.iter().any(|line| is_short(line)) && is_ragged(record))
+        || ((is_headed || paragraphs.count() > 1) && !record.is_laid_out())
 }
 
 /// One word that is capitalised, or in lower case with a letter that proteins lack.
@@ -56,7 +94,7 @@ pub(crate) fn is_text(line: &[u8]) -> bool {
 /// Pyrrolysine is in a few proteins, once.
 fn is_rich_in_o(line: &[u8]) -> bool {
     let count = line.iter().filter(|letter| b"Oo".contains(letter)).count();
-    count >= 2 && 10 * count >= runs(line).map(<[u8]>::len).sum()
+    count >= 2 && 10 * count >= letter_count(line)
 }
 
 fn is_phrase(line: &[u8]) -> bool {

@@ -28,9 +28,11 @@ impl<'a> Molecule<'a> {
         residues.retain(Residue::is_amino_acid);
         let mut molecules = Vec::<Vec<Vec<Residue>>>::new();
         let (mut sites, mut grid) = (HashSet::new(), Grid::default());
-        for run in bonded_runs(residues) {
+        // A full sequence vouches for one molecule only if it has room for all the residues.
+        let has_room = residues.iter().filter(|residue| !residue.hetero).count() <= declared.len();
+        for run in bonded_runs(in_chain_order(bonded_runs(residues))) {
             let last = molecules.last().and_then(|runs| runs.last()?.last());
-            if last.is_none_or(|last| is_boundary(last, &run[0], declared))
+            if last.is_none_or(|last| is_boundary(last, &run[0], declared, has_room))
                 || run.iter().any(|residue| sites.contains(&residue.site))
                 || grid.overlapped(&alpha_carbons(&run)).is_some()
             {
@@ -109,18 +111,49 @@ fn bonded_runs(residues: Vec<Residue>) -> Vec<Vec<Residue>> {
     runs
 }
 
+/// Some programs list modified or rebuilt residues after the rest. A run goes back beside an earlier
+/// one if it is numbered like its neighbour and bonded to it.
+fn in_chain_order(runs: Vec<Vec<Residue>>) -> Vec<Residue> {
+    // By a residue's number, the latest run that it begins or ends.
+    let (mut starts, mut ends) = (HashMap::<i64, usize>::new(), HashMap::<i64, usize>::new());
+    let last = |index: usize| &runs[index][runs[index].len() - 1];
+    let mut places = Vec::new();
+    for (index, run) in runs.iter().enumerate() {
+        let (start, end) = (run[0].site.number, last(index).site.number);
+        let before = (ends.remove(&(start - 1))).filter(|&own| last(own).is_bonded_to(&run[0]));
+        let after =
+            (starts.remove(&(end + 1))).filter(|&own| last(index).is_bonded_to(&runs[own][0]));
+        places.push(match (before, after) {
+            (Some(before), _) => (before, 1),
+            (None, Some(after)) => (after, -1),
+            (None, None) => {
+                starts.insert(start, index);
+                ends.insert(end, index);
+                (index, 0)
+            }
+        });
+    }
+    let mut placed = Vec::from_iter(places.into_iter().zip(runs));
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().flat_map(|(_, run)| run).collect()
+}
+
 /// Whether two residues with no bond between them are of two molecules, or flank missing residues.
-fn is_boundary(last: &Residue, next: &Residue, declared: &[u8]) -> bool {
+fn is_boundary(last: &Residue, next: &Residue, declared: &[u8], has_room: bool) -> bool {
     let step = next.site.number - last.site.number;
     // Some programs write TER at missing residues too, but there the numbering skips.
     let after_ter = last.terminators != next.terminators;
-    if !declared.is_empty() {
-        let positions = last.site.position.zip(next.site.position);
-        return (after_ter && step <= 0) || positions.is_some_and(|(last, next)| next <= last);
+    let positions = last.site.position.zip(next.site.position);
+    let starts_again = positions.is_some_and(|(last, next)| next <= last);
+    if has_room && !declared.is_empty() {
+        return (after_ter && step <= 0) || starts_again;
     }
     // Biopython gives a modified residue a `label_asym_id` of its own.
     let new_segment = last.segment != next.segment && !last.hetero && !next.hetero;
-    (after_ter && step <= 1) || last.is_terminal || new_segment
+    (after_ter && step <= 1)
+        || last.is_terminal
+        || new_segment
+        || (starts_again && !declared.is_empty())
 }
 
 fn is_unlisted_hetero(residues: &[Residue], declared: &[u8]) -> bool {

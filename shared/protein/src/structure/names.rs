@@ -3,7 +3,7 @@
 use super::BACKBONE_ATOMS;
 
 /// The one-letter code of an amino acid, also under the names that simulation packages give it.
-pub(super) fn letter(name: &[u8]) -> Option<u8> {
+pub(crate) fn letter(name: &[u8]) -> Option<u8> {
     Some(match name {
         b"ALA" => b'A',
         b"ARG" | b"ARN" | b"ARGN" => b'R',

@@ -140,3 +140,34 @@ fn ter_at_missing_residues_parts_nothing() {
     let text = format!("{}TER\n{}", pdb_atoms(&SITES[..2]), pdb_atoms(&SITES[2..4]));
     assert_eq!(summary(pdb::read, &text).unwrap(), ["A MXXXWY HH??HH"]);
 }
+
+const SEQRES: &str = "SEQRES   1 A    4  GLY MSE TRP TYR\n";
+const WHOLE: [Site; 4] = [
+    ("ATOM", "GLY", "A", 1, 1.0),
+    ("HETATM", "MSE", "A", 2, 2.0),
+    ("ATOM", "TRP", "A", 3, 3.0),
+    ("ATOM", "TYR", "A", 4, 4.0),
+];
+
+#[test]
+fn a_residue_listed_after_the_rest_takes_its_place() {
+    for order in [[0, 2, 3, 1], [1, 2, 3, 0], [0, 1, 3, 2]] {
+        let atoms = pdb_atoms(&order.map(|index| WHOLE[index]));
+        for header in [SEQRES, ""] {
+            let found = summary(pdb::read, &format!("{header}{atoms}")).unwrap();
+            assert_eq!(found, ["A GMWY HHHH"], "{order:?}");
+        }
+    }
+}
+
+#[test]
+fn one_full_sequence_does_not_join_two_molecules() {
+    let first = pdb_atoms(&WHOLE);
+    let second = pdb_atoms(&WHOLE.map(|(a, b, c, number, x)| (a, b, c, number + 4, x + 9.0)));
+    let found = summary(pdb::read, &format!("{SEQRES}{first}TER\n{second}")).unwrap();
+    assert_eq!(found, ["A GMWY HHHH"; 2]);
+    let segment = |atoms: &str, name| atoms.replace('\n', &format!("{name:>22}\n"));
+    let text = [SEQRES, &segment(&first, "PROA"), &segment(&second, "PROB")].concat();
+    let found = summary(pdb::read, &text).unwrap();
+    assert_eq!(found, ["PROA GMWY HHHH", "PROB GMWY HHHH"]);
+}

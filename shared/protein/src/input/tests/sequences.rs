@@ -185,7 +185,16 @@ fn what_is_changed_is_said() {
         ("MKVW\n\nDE", "a=MKVWDE", "unevenly"),
         ("WT\nMKVLAAGWYDRN", "a=WTMKVLAAGWYDRN", "unevenly"),
         ("MK\n>\nWY", "a=MK line3=WY", "has no id"),
-        ("NULL", "a=NULL", "could be a word"),
+        ("SOUP", "a=SOUP", "could be a word"),
+        ("NNNNNNNNNNNN", "a=NNNNNNNNNNNN", "could be DNA"),
+        ("MET GLN ILE MSE VAL LYS", "a=MQIMVK", "three-letter"),
+        ("ACE ALA HIE UNK NME", "a=AHX", "three-letter"),
+        ("H-Met-Gln-Ile-OH", "a=MQI", "end group"),
+        ("H-DAEFRH-OH", "a=DAEFRH", "end group"),
+        ("Ac-DAEFRH-amide", "a=DAEFRH", "end group"),
+        ("DAEFRH-NH2", "a=DAEFRH", "end group"),
+        ("AC-DAEFR-H", "a=ACDAEFRH", "2 gap(s)"),
+        (&format!("{UBQ}\nWT\n{UBQ}"), "a=UWTU", "unevenly"),
         ("GATTACA", "a=GATTACA", "could be DNA"),
     ] {
         reads(&format!(">a\n{text}"), chains, warning);
@@ -203,7 +212,16 @@ fn a_record_that_is_no_protein_is_named_and_costs_no_other() {
         ("hello", "words"),
         (&format!("Trypsin\n{UBQ}"), "words"),
         (&format!("INSULIN\n{UBQ}"), "words"),
-        ("H-Met-Gln-Ile-OH", "three-letter"),
+        (&format!("{UBQ}\nmutant\n{UBQ}"), "words"),
+        (&format!("{UBQ}\nEND"), "words"),
+        (&format!("{}\nhelicase", &UBQ[..60]), "words"),
+        (&format!("{}ubiquitin", genbank(UBQ)), "words"),
+        ("nan", "missing sequence"),
+        ("NA", "missing sequence"),
+        ("missing", "missing sequence"),
+        ("H-Met-Aib-Ile-OH", "three-letter"),
+        ("MET-SEP-ILE-LYS", "three-letter"),
+        (&format!("ATGCAGATCTTCGTGAAGACC{}", "X".repeat(30)), "DNA"),
         ("MQ1FVKTLTGKT", "digit"),
         ("MQ?F", "'?' is not"),
         ("MQéF", "'é' is not"),
@@ -219,6 +237,8 @@ fn a_record_that_is_no_protein_is_named_and_costs_no_other() {
         reads(&text, "a=MK b=WY", reason);
     }
     reads(">1ABC_2|Chain B|DNA (5'-D(*AP*AP*A)-3')\nAAA", "", "DNA");
+    reads(">D|dna\nATATATAT", "", "DNA");
+    reads(">C|ccd\nSAH", "", "ligand");
     reads(">a\nCCHHHHHHHHCCCEEEEECCC", "", "labels a");
 }
 
