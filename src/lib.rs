@@ -115,7 +115,7 @@ pub fn share(model: impl AsRef<Path>, shared: impl AsRef<Path>) -> Result<()> {
     if window > 1 {
         tracing::warn!(
             "the support vectors are overlapping windows of {window} residues' channels, which a \
-             determined reader could piece together, and a profile tells much of its sequence; \
+             short script can piece together with their labels, and a profile tells much of its sequence; \
              train with a window of 1 if the chains must stay secret"
         );
     }

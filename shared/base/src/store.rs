@@ -3,6 +3,7 @@
 //! A key covers all that decides a result. So whatever is found here is right for whoever asks,
 //! and the results of other inputs are simply never asked for.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -71,6 +72,12 @@ impl Store {
     /// Without reading it, so it may be damaged.
     pub fn contains(&self, key: Digest) -> bool {
         self.path(key).exists()
+    }
+
+    /// Of all results, in one look at the folder.
+    pub fn keys(&self) -> HashSet<Digest> {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
     pub fn get(&self, key: Digest) -> Result<Stored, Error> {

@@ -26,7 +26,7 @@ pub struct CorpusSummary {
 }
 
 /// Kept in the model so that a test set can be checked against it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TrainingChain {
     pub id: String,
     pub seq: String,

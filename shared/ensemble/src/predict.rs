@@ -95,19 +95,21 @@ impl Model {
             )
         });
         let (_, three) = targets.next().expect("every model has three states");
-        let states = match (self.outline().recipe.shortest_helix, &self.targets[0].stage) {
-            (Some(shortest), _) => best_states(&three, shortest),
-            (None, Some(_)) => three.iter().map(first_best).collect(),
-            (None, None) => votes.iter().map(|votes| votes.0[0].winner()).collect(),
+        let mut three = Vec::from_iter(three.iter().map(|p| [p[0], p[1], p[2]]));
+        let states = match self.outline().recipe.shortest_helix {
+            // A helix's length may overrule a residue's probabilities, which stay as they are.
+            Some(shortest) => best_states(&three, shortest),
+            None => Vec::from_iter(three.iter_mut().zip(votes).map(|(p, votes)| {
+                let winner = match self.targets[0].stage {
+                    Some(_) => first_best(*p),
+                    None => votes.0[0].winner(),
+                };
+                *p = favour(winner, *p);
+                winner
+            })),
         };
-        let (states, probabilities): (Vec<_>, _) = (states.into_iter().zip(three))
-            .map(|(state, p)| {
-                (
-                    State::ALL[state],
-                    favour(state, [p[0], p[1], p[2]]).map(|p| p as f32),
-                )
-            })
-            .unzip();
+        let states = states.into_iter().map(|state| State::ALL[state]).collect();
+        let probabilities = three.iter().map(|p| p.map(|p| p as f32)).collect();
         targets.fold(
             Prediction::new(states, probabilities),
             |prediction, (target, all)| {

@@ -6,7 +6,7 @@ use crate::votes::first_best;
 
 /// Of all strings without a helix of under `shortest` residues, the one with the most residues
 /// expected right. `probabilities` are of H, E and C.
-pub(crate) fn best_states(probabilities: &[Vec<f64>], shortest: usize) -> Vec<usize> {
+pub(crate) fn best_states(probabilities: &[[f64; 3]], shortest: usize) -> Vec<usize> {
     const HELIX: usize = State::Helix as usize;
     // A path ends with a helix of this many residues: 0 for none, and `shortest` for that or more.
     let mut scores = vec![f64::NEG_INFINITY; shortest + 1];
@@ -45,7 +45,7 @@ mod tests {
     use super::*;
 
     fn letters(helix: &[f64], shortest: usize) -> String {
-        let probabilities = Vec::from_iter(helix.iter().map(|&p| vec![p, 0.0, 1.0 - p]));
+        let probabilities = Vec::from_iter(helix.iter().map(|&p| [p, 0.0, 1.0 - p]));
         (best_states(&probabilities, shortest).into_iter())
             .map(|state| State::ALL[state].letter())
             .collect()

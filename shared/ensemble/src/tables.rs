@@ -76,7 +76,7 @@ impl<C> Binned<C> {
             });
         }
         let mut chains = Vec::from_iter(self.chains().map(|collected| collected.chain.clone()));
-        chains.sort_by(|a, b| (&a.id, &a.seq).cmp(&(&b.id, &b.seq)));
+        chains.sort();
         Ok(Tables {
             outlines,
             tables,

@@ -136,7 +136,10 @@ pub fn task(run_dir: &Path, number: usize, monitor: &dyn Monitor) -> Result<()> 
         if earlier.next().is_some() {
             return Ok(false);
         }
-        let last = tasks.len() - 1;
+        let Some(last) = tasks.len().checked_sub(1) else {
+            tracing::info!("task {number} is done already");
+            return Ok(true);
+        };
         let unknown = || format!("there is no task {number}: the plan has tasks 0 to {last}");
         let task = tasks.into_iter().nth(number).with_context(unknown)?;
         let name = format!("task {number}, {}, is done", task.name);

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use ensemble::{Projection, Tables};
 
 use crate::batch::{Batch, CostedTask, FLOAT_WORK};
-use crate::embedding::{Locations, embed};
+use crate::embedding::{self, Locations};
 use crate::executor::{Executor, Offered};
 use crate::task::Task;
 use crate::task::projection::{ChannelsTask, Embedded, Located, ProjectionTask};
@@ -46,7 +46,7 @@ pub fn tabulate<'a>(
         BTreeSet::from_iter(binned.sequences()),
         others.iter().copied().collect(),
     ];
-    let locations = embed(set, &sides[0] | &sides[1], executor)?;
+    let (mut embedding, locations) = embedding::plan(set, &sides[0] | &sides[1], executor)?;
     let mut lists = Lists {
         set,
         locations: &locations,
@@ -61,15 +61,12 @@ pub fn tabulate<'a>(
     };
     let projection = fitting.key();
     // A step multiplies by each weight about three times.
-    let task = lists.costed(
+    let fitting = lists.costed(
         "the projection".into(),
         &chains,
         3 * chains.settings.epochs,
         Task::Projection(fitting.into()),
     );
-    executor.compute(Batch::new("projecting", vec![task]), &|| {
-        Ok(lists.offered.clone())
-    })?;
 
     // The sides stay apart, so that `train` finds the results of `tune`.
     let (mut tasks, mut groups) = (Vec::new(), Vec::new());
@@ -87,9 +84,19 @@ pub fn tabulate<'a>(
         groups.push((task.key(), group));
         tasks.push(lists.costed(name, &chains, 1, Task::Channels(task.into())));
     }
-    executor.compute(Batch::new("making channels", tasks), &|| {
-        Ok(lists.offered.clone())
+    // Checking the embeddings means reading them all, and finished channels need none.
+    if tasks.iter().chain([&fitting]).all(|task| results.find(task.task.key()).is_some()) {
+        embedding.clear();
+    }
+    // Not sorted: the batches cost about the same, and an array's numbers must not move.
+    let embedding = Batch { phase: "embedding", tasks: embedding };
+    executor.compute(embedding, &|| {
+        let weights = set.settings()?.load(&set.vectors)?;
+        Ok([(set.vectors.input(), weights.into_bytes())].into())
     })?;
+    for (phase, tasks) in [("projecting", vec![fitting]), ("making channels", tasks)] {
+        executor.compute(Batch::new(phase, tasks), &|| Ok(lists.offered.clone()))?;
+    }
 
     // A dry run may lack results. Zeros give its tables their true sizes.
     let dry = executor.is_dry();

@@ -3,7 +3,7 @@
 //! A batch's key depends on all its sequences, so the directory lists the batches that were ever
 //! made. A later corpus takes those that it can use, and makes new ones of what is left.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use base::{Digest, Store};
@@ -22,27 +22,23 @@ const MOST_BATCHES: usize = 1000;
 /// For each sequence, the result that holds its embedding and the offset in that.
 pub type Locations = HashMap<String, (Digest, usize)>;
 
-pub fn embed(
-    set: &Sequences,
-    wanted: BTreeSet<&str>,
-    executor: &mut dyn Executor,
-) -> Result<Locations> {
+/// The tasks that embed these sequences, and where their embeddings will be.
+pub fn plan(set: &Sequences, wanted: BTreeSet<&str>, executor: &dyn Executor) -> Result<(Vec<CostedTask>, Locations)> {
     let (vectors, results) = (&set.vectors, executor.run_dir().results());
     let (lists, key) = (executor.run_dir().batches(), vectors.key(&[""; 0]));
     let listed = lists
         .find(key)
         .map(|stored| serde_json::from_slice(&stored.result));
     let mut listed: Vec<Vec<String>> = listed.transpose()?.unwrap_or_default();
-    let (mut batches, left) = reuse(&listed, wanted, |batch| {
-        results.contains(vectors.key(batch))
-    });
+    let stored = results.keys();
+    let (reused, left) = reuse(&listed, wanted, |batch| stored.contains(&vectors.key(batch)));
+    // New batches come first, so that their numbers stay within an array's limit.
     let new = deal(left);
     if !new.is_empty() && !executor.is_dry() {
-        listed.extend_from_slice(&new);
+        listed.splice(..0, new.clone());
         std::fs::create_dir_all(lists.folder())?;
         lists.put(key, "", &serde_json::to_vec(&listed)?)?;
     }
-    batches.extend(new);
 
     let (mut locations, mut tasks) = (Locations::new(), Vec::new());
     let mut locate = |batch: &[String]| {
@@ -52,22 +48,13 @@ pub fn embed(
             offset += vectors.size(sequence);
         }
     };
-    for batch in batches {
-        let (singles, rest) = split_off_singles(batch, vectors, &results, executor.is_dry())?;
+    for batch in new.into_iter().chain(reused) {
+        let (singles, rest) = split_off_singles(batch, vectors, &results, &stored, executor.is_dry())?;
         locate(&rest);
         locate(&singles);
         tasks.push(costed(set, rest));
     }
-    // Not sorted: the batches cost about the same, and an array's numbers must not move.
-    let batch = Batch {
-        phase: "embedding",
-        tasks,
-    };
-    executor.compute(batch, &|| {
-        let weights = set.settings()?.load(vectors)?;
-        Ok([(vectors.input(), weights.into_bytes())].into())
-    })?;
-    Ok(locations)
+    Ok((tasks, locations))
 }
 
 /// The listed batches that are wanted whole, or are finished and wanted in part; and the sequences
@@ -109,10 +96,11 @@ fn split_off_singles(
     mut batch: Vec<String>,
     vectors: &Vectors,
     results: &Store,
+    stored: &HashSet<Digest>,
     dry: bool,
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let single = |sequence: &String| Some(results.find(vectors.key(&[sequence]))?.result);
-    if results.contains(vectors.key(&batch)) {
+    let single = |sequence: &String| Some(results.find(*stored.get(&vectors.key(&[sequence]))?)?.result);
+    if stored.contains(&vectors.key(&batch)) {
         return Ok((Vec::new(), batch));
     }
     let singles = Vec::from_iter(batch.extract_if(.., |sequence| single(sequence).is_some()));

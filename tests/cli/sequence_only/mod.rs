@@ -165,12 +165,13 @@ fn a_dry_run_tells_what_the_real_run_does() {
     let sandbox = untrained();
     let train = format!("{TRAIN} --run-dir run --second-stage");
     // A batch of embeddings, the projection, the channels, two members and the second stage.
-    for (flags, reused) in [("", 0), ("", 6), (" -C 2", 3), (" --seed 1", 1)] {
+    // Finished channels need no embeddings.
+    for (flags, tasks, reused) in [("", 6, 0), ("", 5, 5), (" -C 2", 5, 2), (" --seed 1", 6, 1)] {
         let estimate = run(&sandbox, &format!("{train}{flags} --dry-run --json")).json();
-        assert_eq!([&estimate["tasks"], &estimate["reused"]], [6, reused]);
+        assert_eq!([&estimate["tasks"], &estimate["reused"]], [tasks, reused]);
         let real = run(&sandbox, &format!("{train}{flags}"));
-        assert_eq!(timings(&sandbox).len(), 6 - reused);
-        if reused < 6 {
+        assert_eq!(timings(&sandbox).len(), tasks - reused);
+        if reused < tasks {
             let [task, workers] = ["task_bytes", "worker_bytes"]
                 .map(|key| estimate[key].as_u64().unwrap().div_ceil(1_000_000));
             real.logs(&format!(

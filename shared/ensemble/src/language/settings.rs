@@ -46,8 +46,7 @@ impl EsmSettings {
     /// Refuses any weights but the pinned ones.
     pub fn load(&self, pinned: &Vectors) -> Result<Weights, Error> {
         Checkpoint::read(&self.model, self.revision.as_deref(), |checkpoint| {
-            let load = || checkpoint.weights(pinned.precision);
-            let (found, weights) = rayon::join(|| Digest(checkpoint.hash()), load);
+            let found = Digest(checkpoint.hash());
             if found != pinned.weights
                 || self.layers.len() * checkpoint.shape().width != pinned.width
             {
@@ -58,7 +57,7 @@ impl EsmSettings {
                 );
                 return Err(Error::model(checkpoint.path(), cause));
             }
-            Ok(weights?)
+            Ok(checkpoint.weights(pinned.precision)?)
         })
     }
 }

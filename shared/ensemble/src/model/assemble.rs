@@ -57,7 +57,7 @@ impl Assembly<'_> {
             ensembles,
             second_stage,
         } = targets.remove(0);
-        let (projection, versions) = (projection.transpose()?, Versions::CURRENT);
+        let (projection, versions) = (projection.transpose()?, Versions::of(&outline.recipe));
         Ok(writer.end(&Manifest {
             outline,
             ensembles,

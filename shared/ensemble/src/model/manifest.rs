@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Outline, Vectors,
+    Outline, Recipe, Vectors,
     container::{Format, Section},
 };
 
@@ -59,10 +59,13 @@ impl Default for Versions {
 }
 
 impl Versions {
-    pub(super) const CURRENT: Self = Self {
-        encoder: esm::VERSION,
-        second_stage: crate::stage::VERSION,
-    };
+    /// This psrsm's. A step that the recipe lacks stays at 1, so its changes never touch the model.
+    pub(super) fn of(recipe: &Recipe) -> Self {
+        Self {
+            encoder: recipe.channels.esm().map_or(1, |_| esm::VERSION),
+            second_stage: recipe.second_stage.map_or(1, |_| crate::stage::VERSION),
+        }
+    }
 
     fn are_first(&self) -> bool {
         *self == Self::default()

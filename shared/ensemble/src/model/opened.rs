@@ -38,7 +38,13 @@ impl Model {
         Self::new(Container::verify(origin.as_ref(), bytes, &FORMAT)?)?.decoded()
     }
 
-    fn decoded(self) -> Result<Self, Error> {
+    /// As `open`, from bytes that are part of the program.
+    pub fn built_in(name: &str, bytes: &'static [u8]) -> Result<Self, Error> {
+        Self::new(Container::verify(name.as_ref(), bytes.into(), &FORMAT)?)
+    }
+
+    /// Does now what the first prediction would.
+    pub fn decoded(self) -> Result<Self, Error> {
         for target in &self.targets {
             (0..target.stored.ensembles.len())
                 .try_for_each(|bin| target.ensemble(&self.file, bin).map(drop))?;
@@ -65,7 +71,7 @@ impl Model {
             versions,
             targets,
         } = file.manifest()?;
-        if versions != Versions::CURRENT {
+        if versions != Versions::of(&outline.recipe) {
             return Err(file
                 .malformed(format!("it needs a psrsm that has {versions:?}"))
                 .into());

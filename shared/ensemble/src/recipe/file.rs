@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::Recipe;
-use crate::Error;
+use crate::{Error, Target};
 
 /// Names and texts. A file starts from the first unless its `base` key names another.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -69,7 +69,10 @@ impl Recipe {
         let base = DeTable::parse(base).map_err(toml_error)?;
         inherit(whole.get_mut(), base.into_inner());
 
-        let recipe = Self::deserialize(Deserializer::from(whole)).map_err(toml_error)?;
+        let mut recipe = Self::deserialize(Deserializer::from(whole)).map_err(toml_error)?;
+        if recipe.targets.contains(&Target::Disorder) {
+            recipe.second_stage.get_or_insert_default();
+        }
         (recipe.validate())
             .map_err(|fault| fail(locate(written.get_ref(), fault.key), &fault.to_string()))?;
         Ok(recipe)

@@ -3,6 +3,7 @@
 use std::{fmt::Debug, ops::RangeInclusive};
 
 use super::Recipe;
+use crate::Target;
 use crate::channels::Channels;
 
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +41,9 @@ impl Recipe {
             sound,
             r#"[], ["ss8"], ["disorder"] or ["ss8", "disorder"]"#,
         )?;
+        // Its classes are too unequal for a slope to give true probabilities.
+        let calibrated = self.second_stage.is_some() || !self.targets.contains(&Target::Disorder);
+        require("second_stage", format_args!("off"), calibrated, "on to predict disorder")?;
         within("shortest_helix", self.shortest_helix.unwrap_or(1), 1..=10)?;
         within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;

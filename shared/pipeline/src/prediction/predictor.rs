@@ -148,7 +148,7 @@ impl Predictor {
             chains.push(TrainingChain { id, seq });
         }
         // The model's own order, which decides between equally close relatives.
-        chains.sort_by(|a, b| (&a.id, &a.seq).cmp(&(&b.id, &b.seq)));
+        chains.sort();
         let (given, trained) = (chains.len(), self.model.outline().corpus.chains);
         if given != trained {
             tracing::warn!(
