@@ -18,10 +18,13 @@ from pathlib import Path
 from harness import Chain, header, row, start, write_chains
 
 WIDTH, INNER = 16, 32
-RECIPE = """base = "esm"
-window = 1
+RECIPE = """window = 1
 features = 8
+members = 1
+bins = []
 [channels]
+source = "esm"
+dropout = 0.3
 model = "benches/tiny"
 layers = [1]
 count = 8

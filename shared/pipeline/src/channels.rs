@@ -85,11 +85,18 @@ pub fn tabulate<'a>(
         tasks.push(lists.costed(name, &chains, 1, Task::Channels(task.into())));
     }
     // Checking the embeddings means reading them all, and finished channels need none.
-    if tasks.iter().chain([&fitting]).all(|task| results.find(task.task.key()).is_some()) {
+    if tasks
+        .iter()
+        .chain([&fitting])
+        .all(|task| results.find(task.task.key()).is_some())
+    {
         embedding.clear();
     }
     // Not sorted: the batches cost about the same, and an array's numbers must not move.
-    let embedding = Batch { phase: "embedding", tasks: embedding };
+    let embedding = Batch {
+        phase: "embedding",
+        tasks: embedding,
+    };
     executor.compute(embedding, &|| {
         let weights = set.settings()?.load(&set.vectors)?;
         Ok([(set.vectors.input(), weights.into_bytes())].into())

@@ -9,7 +9,7 @@ use anyhow::Result;
 use base::{Digest, Store};
 use ensemble::{EmbedTask, Vectors};
 
-use crate::batch::{Batch, CostedTask};
+use crate::batch::CostedTask;
 use crate::executor::Executor;
 use crate::task::Task;
 use crate::training_set::Sequences;
@@ -23,7 +23,11 @@ const MOST_BATCHES: usize = 1000;
 pub type Locations = HashMap<String, (Digest, usize)>;
 
 /// The tasks that embed these sequences, and where their embeddings will be.
-pub fn plan(set: &Sequences, wanted: BTreeSet<&str>, executor: &dyn Executor) -> Result<(Vec<CostedTask>, Locations)> {
+pub fn plan(
+    set: &Sequences,
+    wanted: BTreeSet<&str>,
+    executor: &dyn Executor,
+) -> Result<(Vec<CostedTask>, Locations)> {
     let (vectors, results) = (&set.vectors, executor.run_dir().results());
     let (lists, key) = (executor.run_dir().batches(), vectors.key(&[""; 0]));
     let listed = lists
@@ -31,7 +35,9 @@ pub fn plan(set: &Sequences, wanted: BTreeSet<&str>, executor: &dyn Executor) ->
         .map(|stored| serde_json::from_slice(&stored.result));
     let mut listed: Vec<Vec<String>> = listed.transpose()?.unwrap_or_default();
     let stored = results.keys();
-    let (reused, left) = reuse(&listed, wanted, |batch| stored.contains(&vectors.key(batch)));
+    let (reused, left) = reuse(&listed, wanted, |batch| {
+        stored.contains(&vectors.key(batch))
+    });
     // New batches come first, so that their numbers stay within an array's limit.
     let new = deal(left);
     if !new.is_empty() && !executor.is_dry() {
@@ -49,7 +55,8 @@ pub fn plan(set: &Sequences, wanted: BTreeSet<&str>, executor: &dyn Executor) ->
         }
     };
     for batch in new.into_iter().chain(reused) {
-        let (singles, rest) = split_off_singles(batch, vectors, &results, &stored, executor.is_dry())?;
+        let (singles, rest) =
+            split_off_singles(batch, vectors, &results, &stored, executor.is_dry())?;
         locate(&rest);
         locate(&singles);
         tasks.push(costed(set, rest));
@@ -99,7 +106,13 @@ fn split_off_singles(
     stored: &HashSet<Digest>,
     dry: bool,
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let single = |sequence: &String| Some(results.find(*stored.get(&vectors.key(&[sequence]))?)?.result);
+    let single = |sequence: &String| {
+        Some(
+            results
+                .find(*stored.get(&vectors.key(&[sequence]))?)?
+                .result,
+        )
+    };
     if stored.contains(&vectors.key(&batch)) {
         return Ok((Vec::new(), batch));
     }

@@ -152,7 +152,7 @@ mod tests {
             let recipe = Recipe::parse(&format!("base = 'esm'\n[channels]\n{keys}"), "").unwrap();
             recipe.channels.esm().unwrap().revision.clone()
         };
-        assert!(revision("count = 40").is_some());
+        assert!(revision("epochs = 2").is_some());
         assert_eq!(revision("model = 'facebook/esm2_t6_8M_UR50D'"), None);
     }
 

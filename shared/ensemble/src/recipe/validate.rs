@@ -43,7 +43,12 @@ impl Recipe {
         )?;
         // Its classes are too unequal for a slope to give true probabilities.
         let calibrated = self.second_stage.is_some() || !self.targets.contains(&Target::Disorder);
-        require("second_stage", format_args!("off"), calibrated, "on to predict disorder")?;
+        require(
+            "second_stage",
+            format_args!("off"),
+            calibrated,
+            "on to predict disorder",
+        )?;
         within("shortest_helix", self.shortest_helix.unwrap_or(1), 1..=10)?;
         within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
