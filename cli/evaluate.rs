@@ -20,9 +20,9 @@ pub struct Args {
     /// Corpus files with labels, which are pooled; - is stdin
     #[arg(required = true, value_name = "CORPUS")]
     corpora: Vec<PathBuf>,
-    /// A model from `psrsm train`
+    /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
     #[arg(short, long)]
-    model: PathBuf,
+    model: Option<PathBuf>,
     /// Print every score as JSON
     #[arg(long)]
     json: bool,
@@ -35,7 +35,7 @@ pub struct Args {
     /// Do not run MMseqs2, which takes a few seconds
     #[arg(long, env = "PSRSM_NO_HOMOLOGUES", value_parser = clap::builder::FalseyValueParser::new())]
     no_homologues: bool,
-    /// For a model from `psrsm share`: the corpus it was trained on, to check overlap; may be repeated
+    /// For the built-in model, or one from `psrsm share`: the corpus it was trained on, to check overlap; may be repeated
     #[arg(long, value_name = "CORPUS")]
     training: Vec<PathBuf>,
     /// Also write a self-contained page with charts
@@ -44,15 +44,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut gate = Gate::new(
-        args.corpora
-            .iter()
-            .chain(&args.training)
-            .chain([&args.model]),
-    );
+    let mut gate = Gate::new(args.corpora.iter().chain(&args.training).chain(&args.model));
     let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
     let report = report.transpose()?;
-    let predictor = Predictor::open(&args.model)?;
+    let predictor = args
+        .model
+        .as_ref()
+        .map_or_else(psrsm::builtin, Predictor::open)?;
     let chains = predictor.read_labelled(&args.corpora)?;
     let options = EvaluationOptions {
         homologues: !args.no_homologues,

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ensemble::Model;
+use psrsm::Predictor;
 
 /// Check a model file and describe it
 #[derive(clap::Args)]
@@ -10,8 +10,8 @@ use ensemble::Model;
   psrsm inspect model.psrsm --json | jq '.members[0]'
   psrsm inspect model.psrsm --recipe > recipe.toml")]
 pub struct Args {
-    /// A model from `psrsm train` or `psrsm class train`
-    model: PathBuf,
+    /// A model from `psrsm train` or `psrsm class train` [default: the built-in one]
+    model: Option<PathBuf>,
     /// Print JSON, with every member's features, samples, support vectors and gap
     #[arg(long)]
     json: bool,
@@ -21,14 +21,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    if gasvm::Model::is_at(&args.model) {
+    if let Some(path) = args.model.as_ref().filter(|path| gasvm::Model::is_at(path)) {
         anyhow::ensure!(
             !args.recipe,
             "a class model has no recipe; --json gives its settings"
         );
-        return crate::output::print(&gasvm::Model::open(&args.model)?.describe(), args.json);
+        return crate::output::print(&gasvm::Model::open(path)?.describe(), args.json);
     }
-    let model = Model::open(&args.model)?;
+    let model = args
+        .model
+        .map_or_else(psrsm::builtin, Predictor::open)?
+        .model;
     let description = model.describe();
     match args.recipe {
         true => Ok(write!(io::stdout(), "{}", description.recipe.to_toml())?),

@@ -37,7 +37,8 @@ use nix::sys::signal::{SigSet, Signal};
 /// Trains and serves protein secondary structure predictors.
 #[derive(Parser)]
 #[command(name = "psrsm", version, max_term_width = 100)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
+  psrsm predict proteins.fasta
   psrsm train corpus.jsonl.gz -o model.psrsm
   psrsm predict -m model.psrsm query.pssm")]
 struct Cli {

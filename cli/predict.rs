@@ -19,6 +19,7 @@ use crate::sources;
 /// Predict secondary structure
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  psrsm predict proteins.fasta
   psrsm predict -m model.psrsm query.pssm
   psrsm predict -m model.psrsm chains.jsonl.gz --format tsv
   psrsm predict -m model.psrsm query.pssm -o query.svg
@@ -28,8 +29,8 @@ pub struct Args {
     /// Files and folders of PSI-BLAST ASCII PSSMs, corpora, alignments, FASTA or structures, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A model from `psrsm train`
-    #[arg(short, long, required_unless_present = "server")]
+    /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
+    #[arg(short, long)]
     model: Option<PathBuf>,
     /// Also give each chain's structural class, by this model from `psrsm class train`
     #[arg(long, value_name = "MODEL")]
@@ -56,10 +57,10 @@ struct Remote {
     #[arg(long, value_name = "URL", conflicts_with = "model")]
     server: Option<String>,
     /// Holds the server's token [default: $PSRSM_TOKEN]
-    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    #[arg(long, value_name = "FILE", requires = "server")]
     token_file: Option<PathBuf>,
     /// Check an https server against this PEM certificate [default: the system's]
-    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    #[arg(long, value_name = "FILE", requires = "server")]
     ca_cert: Option<PathBuf>,
 }
 
@@ -76,14 +77,16 @@ pub enum Source {
 impl Source {
     fn open(args: &Args) -> Result<Self> {
         let (remote, class) = (&args.remote, args.class_model.as_deref());
-        if let Some(path) = &args.model {
-            let predictor = Predictor::open(path)?;
+        let Some(url) = &remote.server else {
+            let predictor = args
+                .model
+                .as_ref()
+                .map_or_else(psrsm::builtin, Predictor::open)?;
             return Ok(Self::Local(match class {
                 Some(path) => predictor.with_class_model(path)?,
                 None => predictor,
             }));
-        }
-        let url = remote.server.as_deref().expect("clap requires one");
+        };
         let token = Token::find(remote.token_file.as_deref())?;
         let client = Client::connect(url, token, remote.ca_cert.as_deref())?;
         let class = class.map(gasvm::Model::open).transpose()?;

@@ -12,14 +12,15 @@ use worker::serve::{Limits, Options, Server, Token};
 /// once the requests under way are answered.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  psrsm serve
   psrsm serve -m model.psrsm
   curl --data-binary @query.pssm 'http://127.0.0.1:8080/v1/predict?format=horiz'
   psrsm serve -m model.psrsm --listen 0.0.0.0:8443 --token-file token \\
       --tls-cert cert.pem --tls-key key.pem")]
 pub struct Args {
-    /// A model from `psrsm train`
+    /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
     #[arg(short, long)]
-    model: PathBuf,
+    model: Option<PathBuf>,
     /// Any address but loopback needs a token; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     #[arg(value_parser = parse_address)]
@@ -92,5 +93,9 @@ pub fn parse_address(text: &str) -> Result<SocketAddr> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    args.serving.bind(args.listen)?.serve_file(args.model)
+    let server = args.serving.bind(args.listen)?;
+    match args.model {
+        Some(path) => server.serve_file(path),
+        None => server.serve_predictor(psrsm::builtin()?),
+    }
 }

@@ -1,7 +1,7 @@
 //! Trains, evaluates and runs protein secondary structure predictors.
 //!
-//! [`train`] writes a model file, and a [`Predictor`] opens one to predict or evaluate. The results
-//! are those of the `psrsm` command, to the byte.
+//! [`train`] writes a model file, and a [`Predictor`] opens one to predict or evaluate;
+//! [`builtin`] gives one that is ready. The results are those of the `psrsm` command, to the byte.
 //!
 //! ```
 //! use psrsm::{EvaluationOptions, Predictor, Recipe, Training};
@@ -66,6 +66,7 @@
 //! library prints nothing, and installs no signal handler.
 #![warn(missing_docs)]
 
+mod builtin;
 pub mod kind;
 
 use std::path::Path;
@@ -74,6 +75,7 @@ pub use anyhow::{Error, Result};
 pub use base::Monitor;
 use base::cleanup::Temporary;
 pub use base::output::{Gate, Output};
+pub use builtin::builtin;
 pub use ensemble::{Overrides, Recipe};
 pub use pipeline::Training;
 pub use pipeline::prediction::{Evaluation, EvaluationOptions, Predictor};

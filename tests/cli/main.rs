@@ -1,5 +1,6 @@
 //! Black-box tests of the real binary. One target, so that they link once.
 
+mod builtin;
 mod class;
 mod corpus;
 mod corpus_tools;

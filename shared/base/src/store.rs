@@ -77,7 +77,9 @@ impl Store {
     /// Of all results, in one look at the folder.
     pub fn keys(&self) -> HashSet<Digest> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+        entries
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+            .collect()
     }
 
     pub fn get(&self, key: Digest) -> Result<Stored, Error> {

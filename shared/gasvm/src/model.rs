@@ -91,7 +91,15 @@ impl Model {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let file = Container::read(path, &FORMAT)?;
+        Self::new(Container::read(path, &FORMAT)?)
+    }
+
+    /// From bytes that are part of the program. `name` stands for them in errors.
+    pub fn built_in(name: &str, bytes: &'static [u8]) -> Result<Self> {
+        Self::new(Container::verify(name.as_ref(), bytes.into(), &FORMAT)?)
+    }
+
+    fn new(file: Container) -> Result<Self> {
         let manifest: Manifest = file.manifest()?;
         let classifier = Classifier::from_bytes(&file.section(manifest.classifier)?);
         let classifier = classifier.map_err(|error| file.malformed(error))?;

@@ -99,19 +99,30 @@ impl Server {
     /// Serves the model in a file, and each later one at that path, until SIGTERM or Ctrl-C.
     pub fn serve_file(self, path: PathBuf) -> Result<()> {
         let (model, file) = ModelFile::open(path)?;
-        self.run(model, Some(file))
+        self.run(Model::into(model), None, Some(file))
     }
 
     /// Serves one model until SIGTERM or Ctrl-C.
     pub fn serve_model(self, model: Model) -> Result<()> {
-        self.run(model, None)
+        self.run(model.into(), None, None)
     }
 
-    fn run(mut self, model: Model, file: Option<ModelFile>) -> Result<()> {
+    /// The same, with the predictor's class model unless the options name another.
+    pub fn serve_predictor(self, predictor: Predictor) -> Result<()> {
+        predictor.model.prepare()?;
+        self.run(predictor.model, predictor.class, None)
+    }
+
+    fn run(
+        mut self,
+        model: Arc<Model>,
+        own_class: Option<Arc<gasvm::Model>>,
+        file: Option<ModelFile>,
+    ) -> Result<()> {
         svm::Isa::current()?;
         let runtime = tokio::runtime::Runtime::new()?;
         let (class, class_file) = self.class.take().unzip();
-        let (model, class) = (model.into(), class.map(Arc::new));
+        let class = class.map(Arc::new).or(own_class);
         let (engine, queue) = Engine::new(Predictor { model, class }, self.options.limits);
         for file in [file, class_file].into_iter().flatten() {
             runtime.spawn(file.watch(engine.clone()));

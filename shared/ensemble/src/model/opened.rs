@@ -44,13 +44,16 @@ impl Model {
     }
 
     /// Does now what the first prediction would.
-    pub fn decoded(self) -> Result<Self, Error> {
+    pub fn prepare(&self) -> Result<(), Error> {
         for target in &self.targets {
             (0..target.stored.ensembles.len())
                 .try_for_each(|bin| target.ensemble(&self.file, bin).map(drop))?;
         }
-        self.encoder.prepare()?;
-        Ok(self)
+        self.encoder.prepare()
+    }
+
+    fn decoded(self) -> Result<Self, Error> {
+        self.prepare().map(|()| self)
     }
 
     /// A model that predicts only these sequences, from channels that were made elsewhere.
