@@ -1,4 +1,4 @@
-//! The flags that decide where a run is computed, shared by `train` and `tune`.
+//! The flags that decide where a run is computed, shared by `train`, `tune`, `verify` and `predict`.
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::worker::{parse_memory, parse_seconds, thread_count};
 #[command(next_help_heading = "Workers")]
 pub struct ClusterFlags {
     /// Worker processes to start on this machine; 0 leaves the work to others [default: enough to
-    /// fill the cores]
+    /// fill the cores; `predict` needs none without --listen]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
     workers: Option<u16>,
     /// Threads of each of them [default: its share of the cores]
@@ -28,7 +28,7 @@ pub struct ClusterFlags {
     memory: Option<u64>,
     /// Where finished work is kept, so that the same command resumes [default: OUTPUT.run]
     #[arg(long, value_name = "DIR")]
-    run_dir: Option<PathBuf>,
+    pub run_dir: Option<PathBuf>,
     /// Accept workers at HOST or HOST:PORT, such as 0.0.0.0 [default: loopback only]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -48,10 +48,6 @@ pub struct ClusterFlags {
 
 impl ClusterFlags {
     pub fn options(self, output: &Path) -> anyhow::Result<Options> {
-        ensure!(
-            self.lease >= Duration::from_millis(100),
-            "--lease must be at least 0.1 seconds"
-        );
         ensure!(output != Path::new("-"), "-o names a file, and cannot be -");
         let is_device = output.exists() && !output.is_file();
         ensure!(
@@ -59,11 +55,36 @@ impl ClusterFlags {
             "{} is no ordinary file, so give --run-dir",
             output.display()
         );
+        let run_dir = self.run_dir.clone();
+        self.options_in(run_dir.unwrap_or_else(|| output.with_added_extension("run")))
+    }
+
+    /// Whether a command that can work alone was asked for a coordinator.
+    pub fn wants_workers(&self) -> bool {
+        self.workers.is_some()
+            || self.listen.is_some()
+            || self.metrics.is_some()
+            || self.memory.is_some()
+    }
+
+    /// For a command that works alone.
+    pub fn limit_threads(&self) -> anyhow::Result<()> {
+        if let Some(threads) = self.threads.filter(|_| !self.wants_workers()) {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build_global()?;
+        }
+        Ok(())
+    }
+
+    pub fn options_in(self, run_dir: PathBuf) -> anyhow::Result<Options> {
+        ensure!(
+            self.lease >= Duration::from_millis(100),
+            "--lease must be at least 0.1 seconds"
+        );
         Ok(Options {
             local: self.local_workers()?,
-            run_dir: self
-                .run_dir
-                .unwrap_or_else(|| output.with_added_extension("run")),
+            run_dir,
             network: Network {
                 listen: self.listen,
                 advertise: self.advertise,
@@ -86,9 +107,10 @@ impl ClusterFlags {
             self.threads,
             self.memory,
         );
-        rayon::ThreadPoolBuilder::new()
+        // A command that has read its model or its input has the pool already.
+        let _ = rayon::ThreadPoolBuilder::new()
             .num_threads(size.own_cores)
-            .build_global()?;
+            .build_global();
         let Size {
             threads, memory, ..
         } = size;

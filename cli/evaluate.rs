@@ -2,9 +2,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use psrsm::{EvaluationOptions, Gate, Predictor, kind};
+use psrsm::{EvaluationOptions, Gate, kind};
 use tracing::warn;
 
+use crate::model_flags::ModelFlags;
 use crate::output;
 use crate::progress::Progress;
 
@@ -20,9 +21,8 @@ pub struct Args {
     /// Corpus files with labels, which are pooled; - is stdin
     #[arg(required = true, value_name = "CORPUS")]
     corpora: Vec<PathBuf>,
-    /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
-    #[arg(short, long)]
-    model: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
     /// Print every score as JSON
     #[arg(long)]
     json: bool,
@@ -44,13 +44,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut gate = Gate::new(args.corpora.iter().chain(&args.training).chain(&args.model));
+    let mut gate = Gate::new(
+        args.corpora
+            .iter()
+            .chain(&args.training)
+            .chain(args.model.inputs()),
+    );
     let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
     let report = report.transpose()?;
-    let predictor = args
-        .model
-        .as_ref()
-        .map_or_else(psrsm::builtin, Predictor::open)?;
+    let predictor = args.model.open()?;
     let chains = predictor.read_labelled(&args.corpora)?;
     let options = EvaluationOptions {
         homologues: !args.no_homologues,

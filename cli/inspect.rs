@@ -1,7 +1,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use psrsm::Predictor;
+use psrsm::Builtin;
+
+use crate::model_flags;
 
 /// Check a model file and describe it
 #[derive(clap::Args)]
@@ -12,10 +14,13 @@ use psrsm::Predictor;
 pub struct Args {
     /// A model from `psrsm train` or `psrsm class train` [default: the built-in one]
     model: Option<PathBuf>,
+    /// Which built-in model [default: base]
+    #[arg(long, conflicts_with = "model", ignore_case = true, value_parser = model_flags::builtins())]
+    builtin: Option<Builtin>,
     /// Print JSON, with every member's features, samples, support vectors and gap
     #[arg(long)]
     json: bool,
-    /// Print only the recipe, as a file for `psrsm train --recipe`
+    /// Print only the recipe and seed, as a file for `psrsm train --recipe`
     #[arg(long, conflicts_with = "json")]
     recipe: bool,
 }
@@ -28,13 +33,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         );
         return crate::output::print(&gasvm::Model::open(path)?.describe(), args.json);
     }
-    let model = args
-        .model
-        .map_or_else(psrsm::builtin, Predictor::open)?
-        .model;
+    let model = model_flags::open(args.model.as_ref(), args.builtin)?.model;
     let description = model.describe();
     match args.recipe {
-        true => Ok(write!(io::stdout(), "{}", description.recipe.to_toml())?),
+        true => Ok(write!(
+            io::stdout(),
+            "{}",
+            description.recipe.to_file(description.seed)
+        )?),
         false => crate::output::print(&description, args.json),
     }
 }

@@ -10,10 +10,12 @@ mod evaluate;
 mod export;
 mod inspect;
 mod logging;
+mod model_flags;
 mod output;
 mod plan;
 mod predict;
 mod progress;
+mod prune;
 mod recipe_flags;
 mod run_display;
 mod serve;
@@ -26,12 +28,9 @@ mod train;
 mod tune;
 mod worker;
 
-use std::io;
-use std::os::fd::AsFd;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal};
 
 /// Trains and serves protein secondary structure predictors.
@@ -59,6 +58,7 @@ enum Command {
     Plan(plan::Args),
     Task(task::Args),
     Assemble(assemble::Args),
+    Prune(prune::Args),
     Predict(predict::Args),
     Evaluate(evaluate::Args),
     Serve(serve::Args),
@@ -80,6 +80,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Plan(args) => plan::run(args),
         Command::Task(args) => task::run(args),
         Command::Assemble(args) => assemble::run(args),
+        Command::Prune(args) => prune::run(args),
         Command::Predict(args) => predict::run(args),
         Command::Evaluate(args) => evaluate::run(args),
         Command::Serve(args) => serve::run(args),
@@ -102,24 +103,11 @@ fn main() -> ExitCode {
     base::cleanup::before_exit();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{error:#}");
             let stopped = error.downcast_ref::<signals::Stopped>();
             stopped.map_or(ExitCode::FAILURE, |stopped| stopped.exit_code.into())
         }
     }
-}
-
-/// Whether the reader of our output left early, as `head` does.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let broken = error.chain().any(|cause| {
-        let plain = cause.downcast_ref().map(io::Error::kind);
-        let kind = plain.or_else(|| cause.downcast_ref::<serde_json::Error>()?.io_error_kind());
-        kind == Some(io::ErrorKind::BrokenPipe)
-    });
-    // A broken pipe to a tool or a peer is a failure, so ask whether it was stdout's.
-    let stdout = io::stdout();
-    let mut watched = [PollFd::new(stdout.as_fd(), PollFlags::empty())];
-    broken && poll(&mut watched, PollTimeout::ZERO) == Ok(1)
 }

@@ -1,37 +1,42 @@
-use std::io;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+mod remote;
+mod resumable;
 
-use anyhow::Result;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 use base::output::Folder;
-use base::progress::Part;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pipeline::prediction::with_classes;
-use protein::input::Need;
-use protein::{Chain, Prediction};
-use psrsm::{Gate, Monitor, Predictor, kind};
-use render::{Format, Writer};
-use worker::serve::{Client, Token};
+use corpus::Shard;
+use corpus::queries::Share;
+use protein::Chain;
+use psrsm::{Destination, Format, Gate, Job, Picture, kind};
+use render::{Columns, Residues};
 
-use crate::progress::{self, Progress};
+use crate::cluster_flags::ClusterFlags;
+use crate::model_flags::ModelFlags;
 use crate::sources;
+use remote::Remote;
 
 /// Predict secondary structure
+///
+/// A long prediction keeps its finished work, so that after any interruption the same command goes
+/// on where it stopped. It can use other machines, through --listen or --shard.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm predict proteins.fasta
+  psrsm predict proteins.fasta --format summary -o summary.tsv
+  psrsm predict proteins.fasta --residues 1-120 --format svg --out-dir pictures
+  psrsm predict proteome.fasta --shard 0/4 -o part0.csv
   psrsm predict -m model.psrsm query.pssm
-  psrsm predict -m model.psrsm chains.jsonl.gz --format tsv
-  psrsm predict -m model.psrsm query.pssm -o query.svg
   psrsm predict -m model.psrsm proteins.fasta --blast-db uniref90 --format ss2 --out-dir predictions
-  psrsm predict --server http://127.0.0.1:8080 query.pssm")]
+  psrsm predict --server http://127.0.0.1:8080 proteins.fasta")]
 pub struct Args {
-    /// Files and folders of PSI-BLAST ASCII PSSMs, corpora, alignments, FASTA or structures, plain or gzipped; - is stdin
+    /// Files and folders of FASTA, PSI-BLAST ASCII PSSMs, corpora, alignments, tables or structures, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
-    #[arg(short, long)]
-    model: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
     /// Also give each chain's structural class, by this model from `psrsm class train`
     #[arg(long, value_name = "MODEL")]
     class_model: Option<PathBuf>,
@@ -44,150 +49,103 @@ pub struct Args {
     /// Write a file for each chain into this folder, named after its id
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
+    /// Predict only this share of the chains; the index is from 0, and the shares cost alike
+    #[arg(long, value_name = "INDEX/COUNT")]
+    shard: Option<Shard>,
+    /// Draw only these residues, counted from 1
+    #[arg(long, value_name = "FIRST-LAST", help_heading = "Picture")]
+    residues: Option<Residues>,
+    /// Residues in a row [default: 60]
+    #[arg(long, value_name = "N", help_heading = "Picture")]
+    columns: Option<Columns>,
     #[command(flatten)]
     sources: sources::Flags,
     #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
     remote: Remote,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Server")]
-struct Remote {
-    /// Ask this `psrsm serve` instead of opening a model
-    #[arg(long, value_name = "URL", conflicts_with = "model")]
-    server: Option<String>,
-    /// Holds the server's token [default: $PSRSM_TOKEN]
-    #[arg(long, value_name = "FILE", requires = "server")]
-    token_file: Option<PathBuf>,
-    /// Check an https server against this PEM certificate [default: the system's]
-    #[arg(long, value_name = "FILE", requires = "server")]
-    ca_cert: Option<PathBuf>,
 }
 
 fn formats() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::all().map(Format::name)).try_map(|name| name.parse())
 }
 
-/// Who predicts.
-pub enum Source {
-    Local(Predictor),
-    Server(Box<Client>, Option<Box<gasvm::Model>>),
-}
-
-impl Source {
-    fn open(args: &Args) -> Result<Self> {
-        let (remote, class) = (&args.remote, args.class_model.as_deref());
-        let Some(url) = &remote.server else {
-            let predictor = args
-                .model
-                .as_ref()
-                .map_or_else(psrsm::builtin, Predictor::open)?;
-            return Ok(Self::Local(match class {
-                Some(path) => predictor.with_class_model(path)?,
-                None => predictor,
-            }));
-        };
-        let token = Token::find(remote.token_file.as_deref())?;
-        let client = Client::connect(url, token, remote.ca_cert.as_deref())?;
-        let class = class.map(gasvm::Model::open).transpose()?;
-        Ok(Self::Server(client.into(), class.map(Box::new)))
-    }
-
-    pub fn need(&self) -> Need {
-        match self {
-            Self::Local(predictor) => predictor.need(),
-            Self::Server(client, _) => client.need(),
-        }
-    }
-
-    pub fn longest(&self) -> usize {
-        match self {
-            Self::Local(_) => protein::MAX_RESIDUES,
-            Self::Server(client, _) => client.longest(),
-        }
-    }
-
-    fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
-        match self {
-            Self::Local(predictor) => predictor.predict(chains, monitor),
-            Self::Server(client, class) => with_classes(client.predict(chains)?, class.as_deref()),
-        }
-    }
-}
-
 pub fn run(args: Args) -> Result<()> {
+    args.cluster.limit_threads()?;
     let path = args.output.as_deref().unwrap_or("-".as_ref());
     let format = args.format.map_or_else(|| Format::of_path(path), Ok)?;
-    let files = [&args.model, &args.class_model, &args.remote.token_file];
-    let mut gate = Gate::new(args.inputs.iter().chain(files.into_iter().flatten()));
+    ensure!(
+        format == Format::Svg || (args.residues.is_none() && args.columns.is_none()),
+        "--residues and --columns are for the picture: add --format svg, or name the output .svg"
+    );
+    let files = args.class_model.iter().chain(&args.remote.token_file);
+    let mut gate = Gate::new(args.inputs.iter().chain(files).chain(args.model.inputs()));
     let output = gate.allow(path, &kind::PREDICTIONS)?;
     let folder = (args.out_dir.as_deref())
         .map(|path| Folder::create(path, format.name(), &kind::PREDICTIONS, gate))
         .transpose()?;
-    let model = Source::open(&args)?;
+    let run_dir = args.run_dir(path);
     let earlier = folder.iter().flat_map(Folder::earlier_files);
-    let sources = args.sources.open(&args.inputs, earlier.chain([path]))?;
-    sources::predict(&sources, model.need(), model.longest(), |chains| {
-        if let Some(folder) = folder {
-            return into_folder(&model, chains, folder, format);
-        }
-        let mut writer = Writer::new(output.create()?, format);
-        predict(&model, chains, |chain, prediction| {
-            writer.write(chain, prediction)
-        })?;
-        Ok(writer.finish()?.commit()?)
-    })
-}
+    let excluded = earlier.chain([path]).chain(run_dir.as_deref());
+    let sources = args.sources.open(&args.inputs, excluded)?;
 
-fn into_folder(
-    model: &Source,
-    chains: &mut dyn Iterator<Item = protein::Result<Chain>>,
-    mut folder: Folder,
-    format: Format,
-) -> Result<()> {
-    // All names are checked before the work, unless the chains are streamed.
-    let known = chains.size_hint().1.unwrap_or(0);
-    let known = chains.take(known).collect::<Result<Vec<_>, _>>()?;
-    let files = known.iter().map(|chain| folder.allow(chain.id()));
-    let mut files = files.collect::<io::Result<Vec<_>>>()?.into_iter();
-    let chains = known.into_iter().map(Ok).chain(chains);
-    predict(model, chains, |chain, prediction| {
-        let file = files.next().map_or_else(|| folder.allow(chain.id()), Ok)?;
-        let mut writer = Writer::new(file.create()?, format);
-        writer.write(chain, prediction)?;
-        writer.finish()?.commit_unsynced()
-    })
-}
+    // Shards that share a folder must agree on its names.
+    let folder = RefCell::new(folder);
+    let passed = |chain: &Chain| {
+        folder
+            .borrow_mut()
+            .iter_mut()
+            .for_each(|own| own.pass(chain.id()))
+    };
+    let share = |cost| {
+        args.shard.map(|shard| Share {
+            shard,
+            cost,
+            passed: &passed,
+        })
+    };
+    let picture = Picture::new(args.columns, args.residues);
+    let destination = || match folder.take() {
+        Some(folder) => Ok(Destination::folder(folder, format, picture)),
+        None => Destination::file(&output, format, picture),
+    };
 
-pub fn predict(
-    model: &Source,
-    chains: impl Iterator<Item = protein::Result<Chain>>,
-    mut each: impl FnMut(&Chain, &Prediction) -> io::Result<()>,
-) -> Result<()> {
-    let (total, progress) = (chains.size_hint().1, Progress::new("predicting"));
-    let (mut done, mut reported) = (0, Instant::now());
-    for batch in ensemble::batches(chains) {
-        let batch = batch?;
-        let share = |chains: usize| chains as f64 / total.unwrap_or(1) as f64;
-        let part = Part {
-            whole: if total.is_some() { &progress } else { &() },
-            from: share(done),
-            to: share(done + batch.len()),
-        };
-        let predictions = model.predict(&batch, &part)?;
-        part.progress(1.0);
-        progress::suspend(|| {
-            batch
-                .iter()
-                .zip(&predictions)
-                .try_for_each(|(chain, prediction)| each(chain, prediction))
-        })?;
-        done += batch.len();
-        if total.is_none() && reported.elapsed() > Duration::from_secs(30) {
-            // A stream has no total to draw a bar against.
-            tracing::info!("predicted {done} chains");
-            reported = Instant::now();
-        }
+    if let Some(client) = args.remote.connect()? {
+        let class = args
+            .class_model
+            .as_deref()
+            .map(gasvm::Model::open)
+            .transpose()?;
+        let by_length = |chain: &Chain| Ok(chain.len() as f64);
+        let chains =
+            sources::Chains::open(&sources, client.need(), client.longest(), share(&by_length))?;
+        return chains
+            .counted(|chains| remote::predict(&client, class.as_ref(), chains, destination()?));
     }
-    Ok(())
+    let mut predictor = args.model.open()?;
+    if let Some(path) = &args.class_model {
+        predictor = predictor.with_class_model(path)?;
+    }
+    let work = |chain: &Chain| (predictor.model.work(chain.seq())).map_err(protein::Error::new);
+    let chains = sources::Chains::open(&sources, predictor.need(), usize::MAX, share(&work))?;
+    let is_piped = chains.is_piped() && !args.cluster.wants_workers();
+    chains.counted(|chains| {
+        let job = Job::new(predictor.clone(), chains, is_piped)?;
+        let place = resumable::Place::new(run_dir, sources.cache.folder(), job.name());
+        resumable::run(job, destination()?, place, args.cluster)
+    })
+}
+
+impl Args {
+    /// Beside the output, unless that is a stream.
+    fn run_dir(&self, output: &Path) -> Option<PathBuf> {
+        let in_folder = self.out_dir.as_ref().map(|folder| {
+            let (index, count) = self.shard.map_or((0, 1), Shard::place);
+            folder.join(format!(".psrsm-{index}-of-{count}.run"))
+        });
+        let is_stream =
+            output == "-" || output.starts_with("/dev") || (output.exists() && !output.is_file());
+        let beside = (!is_stream).then(|| output.with_added_extension("run"));
+        self.cluster.run_dir.clone().or(in_folder).or(beside)
+    }
 }

@@ -11,6 +11,8 @@ static INTERACTIVE: AtomicBool = AtomicBool::new(false);
 
 const STEPS: u64 = 10_000;
 const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
+/// A job that will outlast that says so at once.
+const EARLY: Duration = Duration::from_millis(500);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// Shows nothing before the first update, and leaves the screen when dropped.
@@ -65,7 +67,7 @@ impl Progress {
         if let Some(bar) = &self.bar {
             bar.set_message(detail());
             bar.set_position((fraction * STEPS as f64) as u64);
-        } else if self.line_is_due() {
+        } else if self.line_is_due(left) {
             tracing::info!(
                 "{}: {:.0}%, {}",
                 self.label,
@@ -76,10 +78,11 @@ impl Progress {
     }
 
     /// Lines thin out as the job ages, so that a night's log stays readable.
-    fn line_is_due(&self) -> bool {
+    fn line_is_due(&self, left: Option<Duration>) -> bool {
         let elapsed = self.started.elapsed();
         let mut next = self.next_line.lock().expect("no holder panics");
-        let due = elapsed >= *next;
+        let is_long = *next == FIRST_LINE_AFTER && left.is_some_and(|left| left > FIRST_LINE_AFTER);
+        let due = elapsed >= *next || (is_long && elapsed >= EARLY);
         if due {
             *next = elapsed + (elapsed / 4).clamp(FIRST_LINE_AFTER, LONGEST_SILENCE);
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::ArgPredicate;
 use ensemble::{Bounds, Overrides, Partition, Recipe};
 use pipeline::Training;
 
@@ -11,17 +12,21 @@ pub struct Fixed {
     /// Corpus files: JSON Lines, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "CORPUS")]
     corpora: Vec<PathBuf>,
-    /// paper (needs PSSMs), esm or esm-large (need only sequences), or a TOML file; the flags below override it
+    /// paper or profile (need PSSMs), esm or esm-large (need only sequences), embeddings, or a TOML file; the flags below override it
     #[arg(
         long,
         default_value = "paper",
+        default_value_if("embeddings", ArgPredicate::IsPresent, "embeddings"),
         value_name = "NAME|FILE",
         help_heading = "Recipe"
     )]
     recipe: PathBuf,
-    /// Seed of the subspaces and of any network
-    #[arg(long, default_value_t = 0, help_heading = "Recipe")]
-    seed: u64,
+    /// Each chain's vectors from any language model: a folder of ID.npy, an .npz or a .safetensors; the recipe is then `embeddings`
+    #[arg(long, value_name = "PATH")]
+    embeddings: Option<PathBuf>,
+    /// Seed of the subspaces and of any network [default: the recipe file's, or 0]
+    #[arg(long, help_heading = "Recipe")]
+    seed: Option<u64>,
     /// The longest chain of each bin but the last, or none for a single bin
     #[arg(long, value_name = "100,200,...|none", help_heading = "Recipe")]
     bins: Option<Bounds>,
@@ -70,7 +75,10 @@ pub struct RecipeFlags {
 impl Fixed {
     /// The files that no output may replace.
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.corpora.iter().chain([&self.recipe])
+        self.corpora
+            .iter()
+            .chain([&self.recipe])
+            .chain(&self.embeddings)
     }
 
     /// The overrides are applied together, since only their sum need be valid.
@@ -83,11 +91,16 @@ impl Fixed {
             second_stage: (self.second_stage || self.no_second_stage).then_some(self.second_stage),
             ..others
         };
-        let recipe = Recipe::load(&self.recipe)?.with(&overrides)?;
+        let (recipe, seed) = Recipe::load_seeded(&self.recipe)?;
         Ok(Training {
             corpora: self.corpora,
-            recipe,
-            seed: self.seed,
+            recipe: recipe.with(&overrides)?,
+            seed: self.seed.or(seed).unwrap_or(0),
+            embeddings: self
+                .embeddings
+                .as_deref()
+                .map(corpus::embeddings::open)
+                .transpose()?,
         })
     }
 }

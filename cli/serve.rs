@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use worker::serve::{Limits, Options, Server, Token};
+use psrsm::Builtin;
+use worker::serve::{LimitFlags, Options, Server, Token};
+
+use crate::model_flags::builtins;
 
 /// Serve a model over gRPC, HTTP and a web page, all on one port
 ///
@@ -21,6 +24,9 @@ pub struct Args {
     /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
     #[arg(short, long)]
     model: Option<PathBuf>,
+    /// Which built-in model: large is more accurate, and four times slower [default: base]
+    #[arg(long, conflicts_with = "model", ignore_case = true, value_parser = builtins())]
+    builtin: Option<Builtin>,
     /// Any address but loopback needs a token; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     #[arg(value_parser = parse_address)]
@@ -49,14 +55,21 @@ pub struct Serving {
     #[arg(long, value_name = "BYTES", default_value_t = 8 << 20)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     max_body: u32,
-    /// The longest chain
-    #[arg(long, value_name = "RESIDUES", default_value_t = 40_000)]
+    /// The longest chain [default: 40000, or --max-request if that is less]
+    #[arg(long, value_name = "RESIDUES")]
     #[arg(value_parser = value_parser!(u32).range(1..=protein::MAX_RESIDUES as i64))]
-    max_chain: u32,
-    /// The most residues in the queue, besides short requests
-    #[arg(long, value_name = "RESIDUES", default_value_t = 200_000)]
+    max_chain: Option<u32>,
+    /// The most residues in a request [default: 100000, or a minute of one core under a language model]
+    #[arg(long, value_name = "RESIDUES")]
+    #[arg(value_parser = value_parser!(u32).range(1..=protein::MAX_RESIDUES as i64))]
+    max_request: Option<u32>,
+    /// The most residues in the queue, besides short requests [default: twice --max-request]
+    #[arg(long, value_name = "RESIDUES", value_parser = value_parser!(u32).range(1..))]
+    max_queue: Option<u32>,
+    /// How long an HTTP body or a gRPC message may take to arrive
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
-    max_queue: u32,
+    max_upload: u32,
     /// The most requests and streams under way
     #[arg(long, value_name = "N", default_value_t = 128)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
@@ -73,12 +86,13 @@ impl Serving {
             class_model: self.class_model,
             token: Token::find(self.token_file.as_deref())?,
             tls: self.tls_cert.zip(self.tls_key),
-            limits: Limits {
+            limits: LimitFlags {
                 body_bytes: self.max_body as usize,
-                chain_residues: self.max_chain as usize,
-                request_residues: protein::MAX_RESIDUES,
-                queue_residues: self.max_queue as usize,
+                chain_residues: self.max_chain.map(|most| most as usize),
+                request_residues: self.max_request.map(|most| most as usize),
+                queue_residues: self.max_queue.map(|most| most as usize),
                 requests: self.max_requests as usize,
+                upload: Duration::from_secs(self.max_upload.into()),
             },
             drain: Duration::from_secs(self.drain.into()),
         })
@@ -96,6 +110,6 @@ pub fn run(args: Args) -> Result<()> {
     let server = args.serving.bind(args.listen)?;
     match args.model {
         Some(path) => server.serve_file(path),
-        None => server.serve_predictor(psrsm::builtin()?),
+        None => server.serve_predictor(args.builtin.unwrap_or_default().open()?),
     }
 }

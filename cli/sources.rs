@@ -1,10 +1,13 @@
 //! What `predict` and `corpus build` have in common: where profiles come from, progress, and the report.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use corpus::build::Sources;
+use corpus::queries::Share;
 use corpus::{Cache, Database, Queries, Report};
 use protein::Chain;
 use protein::input::Need;
@@ -19,7 +22,7 @@ pub struct Flags {
     /// Run psiblast on this BLAST database for each chain that has no profile
     #[arg(long, value_name = "DB")]
     blast_db: Option<PathBuf>,
-    /// Where results of psiblast and mkdssp are kept [default: ~/.cache/psrsm]
+    /// Where results of psiblast and mkdssp are kept, and those of an unfinished prediction to stdout [default: ~/.cache/psrsm]
     #[arg(long, value_name = "DIR", env = "PSRSM_CACHE")]
     cache: Option<PathBuf>,
     /// List the files that cannot be read and go on, instead of failing
@@ -47,37 +50,60 @@ impl Flags {
     }
 }
 
-/// Gives `work` the chains to predict. Warnings are logged as they arise, and the counts at the end.
-pub fn predict<T>(
-    sources: &Sources,
-    need: Need,
-    longest: usize,
-    work: impl FnOnce(&mut dyn Iterator<Item = protein::Result<Chain>>) -> Result<T>,
-) -> Result<T> {
-    let (queries, _) =
-        with_report(|progress, report| Queries::open(sources, need, progress, report))?;
-    let mut logged = Logged {
-        queries: queries.up_to(longest)?,
-        given: 0,
-    };
-    let outcome = work(&mut logged)?;
-    let (given, skipped) = (logged.given, logged.queries.skipped());
-    info!("predicted {given} chain(s); skipped {skipped}");
-    Ok(outcome)
+/// The chains to predict.
+pub struct Chains(Queries<'static>);
+
+impl Chains {
+    pub fn open(
+        sources: &Sources,
+        need: Need,
+        longest: usize,
+        share: Option<Share>,
+    ) -> Result<Self> {
+        let (queries, _) =
+            with_report(|progress, report| Queries::open(sources, need, share, progress, report))?;
+        Ok(Self(queries.up_to(longest)?))
+    }
+
+    pub fn is_piped(&self) -> bool {
+        self.0.is_piped()
+    }
+
+    /// Gives them to `work`. Warnings are logged as they arise, and the counts at the end.
+    pub fn counted<T>(self, work: impl FnOnce(Logged) -> Result<T>) -> Result<T> {
+        let counts = Arc::<[AtomicUsize; 2]>::default();
+        let outcome = work(Logged {
+            queries: self.0,
+            counts: counts.clone(),
+            reported: Instant::now(),
+        })?;
+        let [given, skipped] = counts.each_ref().map(|count| count.load(Relaxed));
+        info!("predicted {given} chain(s); skipped {skipped}");
+        Ok(outcome)
+    }
 }
 
-struct Logged {
+pub struct Logged {
     queries: Queries<'static>,
-    given: usize,
+    /// Those given, and the records skipped.
+    counts: Arc<[AtomicUsize; 2]>,
+    reported: Instant,
 }
 
 impl Iterator for Logged {
     type Item = protein::Result<Chain>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let chain = self.queries.next();
-        self.given += usize::from(chain.is_some());
+        let (chain, [given, skipped]) = (self.queries.next(), &*self.counts);
+        let given = given.fetch_add(chain.is_some().into(), Relaxed);
         (self.queries.take_warnings().iter()).for_each(|warning| warn!("{warning}"));
+        skipped.store(self.queries.skipped(), Relaxed);
+        // A stream has no total to draw a bar against.
+        if self.queries.size_hint().1.is_none() && self.reported.elapsed() > Duration::from_secs(10)
+        {
+            info!("read {given} chains so far");
+            self.reported = Instant::now();
+        }
         chain
     }
 

@@ -79,7 +79,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             let bytes = model.context(
                 "the run ended without sending a model; serve its file with `psrsm serve`",
             )?;
-            server.serve_model(Model::from_bytes("the coordinator's model", bytes)?)?;
+            let model = Model::from_bytes("the coordinator's model", bytes)?.into();
+            server.serve_predictor(psrsm::Predictor { model, class: None })?;
         }
         (Ending::Finished(_), None) => tracing::info!("the run has finished"),
         (Ending::Failed(cause), _) => bail!("the run failed: {cause}"),

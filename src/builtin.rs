@@ -1,23 +1,56 @@
 //! The models that come with psrsm. `models/README.md` says how they were made.
 
-use anyhow::Result;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result};
 use pipeline::prediction::Predictor;
 
 const BASE: &[u8] = include_bytes!("../models/base.psrsm");
+const LARGE: &[u8] = include_bytes!("../models/large.psrsm");
 const CLASS: &[u8] = include_bytes!("../models/base-class.psrsm");
 
-/// The built-in predictor, which needs only sequences. It gives three and eight states, disorder
-/// and the structural class. Its first prediction downloads ESM-2's weights.
+/// A predictor that needs only sequences. It gives three and eight states, disorder and the
+/// structural class. Its first prediction downloads ESM-2's weights.
 ///
 /// ```
-/// let predictor = psrsm::builtin()?;
+/// let predictor = psrsm::Builtin::Base.open()?;
 /// assert_eq!(predictor.model.targets().len(), 3);
 /// # Ok::<(), psrsm::Error>(())
 /// ```
-pub fn builtin() -> Result<Predictor> {
-    let name = "the built-in model";
-    Ok(Predictor {
-        model: ensemble::Model::built_in(name, BASE)?.into(),
-        class: Some(gasvm::Model::built_in(name, CLASS)?.into()),
-    })
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Builtin {
+    /// On ESM-2 150M.
+    #[default]
+    Base,
+    /// On ESM-2 650M.
+    Large,
+}
+
+impl Builtin {
+    /// The default first.
+    pub const ALL: [Self; 2] = [Self::Base, Self::Large];
+
+    /// As `--builtin` takes it.
+    pub fn name(self) -> &'static str {
+        ["base", "large"][self as usize]
+    }
+
+    /// Verifies its checksum, and downloads nothing yet.
+    pub fn open(self) -> Result<Predictor> {
+        let (name, bytes) = ("the built-in model", [BASE, LARGE][self as usize]);
+        Ok(Predictor {
+            model: ensemble::Model::from_bytes(name, bytes.into())?.into(),
+            class: Some(gasvm::Model::built_in(name, CLASS)?.into()),
+        })
+    }
+}
+
+impl FromStr for Builtin {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut all = Self::ALL.into_iter();
+        (all.find(|own| own.name().eq_ignore_ascii_case(name)))
+            .context("the built-in models are base and large")
+    }
 }

@@ -1,7 +1,7 @@
 //! Trains, evaluates and runs protein secondary structure predictors.
 //!
 //! [`train`] writes a model file, and a [`Predictor`] opens one to predict or evaluate;
-//! [`builtin`] gives one that is ready. The results are those of the `psrsm` command, to the byte.
+//! [`Builtin`] gives one that is ready. The results are those of the `psrsm` command, to the byte.
 //!
 //! ```
 //! use psrsm::{EvaluationOptions, Predictor, Recipe, Training};
@@ -12,6 +12,7 @@
 //!     corpora: vec!["examples/train.jsonl.gz".into()],
 //!     recipe: Recipe { members: 2, ..Recipe::load("paper")? },
 //!     seed: 0,
+//!     embeddings: None,
 //! };
 //! psrsm::train(&training, &path, None, &())?;
 //! let predictor = Predictor::open(&path)?;
@@ -53,6 +54,7 @@
 //!     corpora: vec!["examples/test.jsonl.gz".into()],
 //!     recipe: psrsm::Recipe::load("paper")?,
 //!     seed: 0,
+//!     embeddings: None,
 //! };
 //! let monitor = StopHalfway(AtomicBool::new(false));
 //! let error = psrsm::train(&training, &path, None, &monitor).unwrap_err();
@@ -67,6 +69,7 @@
 #![warn(missing_docs)]
 
 mod builtin;
+mod destination;
 pub mod kind;
 
 use std::path::Path;
@@ -75,12 +78,13 @@ pub use anyhow::{Error, Result};
 pub use base::Monitor;
 use base::cleanup::Temporary;
 pub use base::output::{Gate, Output};
-pub use builtin::builtin;
+pub use builtin::Builtin;
+pub use destination::{Destination, tidy};
 pub use ensemble::{Overrides, Recipe};
 pub use pipeline::Training;
-pub use pipeline::prediction::{Evaluation, EvaluationOptions, Predictor};
-pub use protein::{Chain, Prediction, State};
-pub use render::{Format, Writer};
+pub use pipeline::prediction::{Evaluation, EvaluationOptions, Job, Predictor, Sink};
+pub use protein::{Chain, Embeddings, Prediction, State};
+pub use render::{Format, Picture, Writer};
 
 /// Trains in this process, and writes the model file that `psrsm train` would.
 ///

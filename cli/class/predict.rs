@@ -5,7 +5,7 @@ use anyhow::Result;
 use gasvm::{Model, Structure};
 use psrsm::{Gate, Predictor, kind};
 
-use crate::predict::{Source, predict};
+use crate::progress::Progress;
 use crate::sources;
 
 /// Predict the structural class from secondary structure, or from what a model predicts it from
@@ -73,15 +73,19 @@ fn given(args: &Args) -> protein::Result<Vec<Structure>> {
 }
 
 fn predicted(model: &Path, args: &Args, output: &Path) -> Result<Vec<Structure>> {
-    let model = Source::Local(Predictor::open(model)?);
+    let predictor = Predictor::open(model)?;
     let sources = args.sources.open(&args.inputs, [output])?;
-    let mut structures = Vec::new();
-    sources::predict(&sources, model.need(), model.longest(), |chains| {
-        predict(&model, chains, |chain, prediction| {
-            let (id, states) = (chain.id().into(), prediction.states().into());
-            structures.push(Structure { id, states });
-            Ok(())
-        })
-    })?;
-    Ok(structures)
+    sources::Chains::open(&sources, predictor.need(), usize::MAX, None)?.counted(|chains| {
+        let (total, progress) = (chains.size_hint().1, Progress::new("predicting"));
+        let mut structures = Vec::new();
+        for batch in ensemble::batches(chains) {
+            let batch = batch?;
+            for (chain, prediction) in batch.iter().zip(predictor.predict(&batch, &())?) {
+                let (id, states) = (chain.id().into(), prediction.states().into());
+                structures.push(Structure { id, states });
+            }
+            total.inspect(|&total| progress.count(structures.len(), total, "chains"));
+        }
+        Ok(structures)
+    })
 }

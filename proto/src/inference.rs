@@ -69,16 +69,8 @@ impl Prediction {
             self.p_c.len(),
         ];
         let optional = [self.ss8.len(), self.p_disorder.len()];
-        if self.id != chain.id()
-            || lengths != [chain.len(); 4]
-            || optional
-                .iter()
-                .any(|length| ![0, chain.len()].contains(length))
-            || !self
-                .ss8
-                .bytes()
-                .all(|letter| State::from_dssp(letter).is_some())
-        {
+        let is_whole = |length: &usize| [0, chain.len()].contains(length);
+        if self.id != chain.id() || lengths != [chain.len(); 4] || !optional.iter().all(is_whole) {
             return None;
         }
         let states = self.ss.bytes().map(State::from_dssp);
@@ -94,6 +86,6 @@ impl Prediction {
         if !self.p_disorder.is_empty() {
             prediction = prediction.with_disorder(self.p_disorder.clone());
         }
-        Some(prediction)
+        prediction.fits(chain.len()).then_some(prediction)
     }
 }

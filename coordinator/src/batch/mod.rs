@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use base::{Digest, Monitor};
-use pipeline::CostedTask;
+use pipeline::{CostedTask, Follower};
 use proto::training::{self, Hello, Key, order, report};
 
 use crate::events::Event;
@@ -72,17 +72,23 @@ impl<'a> RunningBatch<'a> {
     }
 
     /// Returns the seconds that the tasks would have taken with every core busy throughout.
-    pub fn complete(mut self) -> Result<f64> {
+    pub fn complete(mut self, follower: Follower) -> Result<f64> {
         self.publish();
-        let outcome = self.drive();
+        let outcome = self.drive(follower);
         self.publish();
         outcome.map(|()| self.core_seconds / self.most_cores.max(1) as f64)
     }
 
-    fn drive(&mut self) -> Result<()> {
+    fn drive(&mut self, follower: Follower) -> Result<()> {
+        let mut leading = 0;
         while !self.is_done() {
             // All that has happened comes first, so that work is placed with every worker in view.
-            let mut next = self.run.events.recv_timeout(REFRESH).ok();
+            let patience = if self.is_done_at(leading) {
+                Duration::ZERO
+            } else {
+                REFRESH
+            };
+            let mut next = self.run.events.recv_timeout(patience).ok();
             while let Some(event) = next {
                 self.handle(event)?;
                 next = self.run.events.try_recv().ok();
@@ -96,8 +102,17 @@ impl<'a> RunningBatch<'a> {
                 self.publish();
                 self.warn_if_stuck();
             }
+            // One task at a time, so that a backlog keeps no worker waiting.
+            if self.is_done_at(leading) {
+                leading += 1;
+                follower(leading)?;
+            }
         }
-        Ok(())
+        follower(self.tasks.len())
+    }
+
+    fn is_done_at(&self, place: usize) -> bool {
+        place < self.tasks.len() && self.run.scheduler.is_done(TaskId(place))
     }
 
     fn handle(&mut self, event: Event) -> Result<()> {

@@ -125,6 +125,11 @@ impl AtomicFile {
         }
     }
 
+    /// Where it lies until it is committed, unless it is a device or a pipe.
+    pub fn temporary(&self) -> Option<&Path> {
+        self.temporary.as_ref().map(Temporary::path)
+    }
+
     pub(crate) fn gzipped(self) -> Self {
         let gzip = Some(GzEncoder::new(Vec::new(), Compression::default()));
         Self { gzip, ..self }

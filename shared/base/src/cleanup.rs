@@ -7,12 +7,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, mem, thread};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+
+use crate::Monitor;
 
 struct Live {
     paths: Vec<PathBuf>,
@@ -43,8 +46,9 @@ pub fn before_exit() {
     mem::forget(live);
 }
 
-/// As [`Command::output`], for a program that must not outlive us. It gets no stdin.
-pub fn output(command: &mut Command) -> io::Result<Output> {
+/// As [`Command::output`], for a program that must not outlive us, and is killed if `monitor`
+/// cancels. It gets no stdin.
+pub fn output(command: &mut Command, monitor: &dyn Monitor) -> io::Result<Output> {
     command.stdin(Stdio::null());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut known = live();
@@ -53,7 +57,18 @@ pub fn output(command: &mut Command) -> io::Result<Output> {
     let group = Pid::from_raw(child.id() as i32);
     known.process_groups.push(group);
     drop(known);
-    let output = child.wait_with_output();
+    let (running, ended) = mpsc::channel::<()>();
+    let output = thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Timeout) {
+                if monitor.cancelled() {
+                    let _ = killpg(group, Signal::SIGKILL);
+                }
+            }
+        });
+        let _running = running;
+        child.wait_with_output()
+    });
     live().process_groups.retain(|&other| other != group);
     output
 }

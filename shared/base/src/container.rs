@@ -108,6 +108,7 @@ impl<W: Write> Writer<W> {
 }
 
 /// A file whose every byte has been checked against its checksum.
+#[derive(Clone)]
 pub struct Container {
     path: PathBuf,
     bytes: Bytes,
@@ -202,8 +203,8 @@ impl Container {
         self.checksum
     }
 
-    pub fn size(&self) -> usize {
-        self.bytes.len()
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
     }
 
     /// For content that passed the checksum and still makes no sense.

@@ -20,6 +20,14 @@ pub struct Part<'a> {
     pub to: f64,
 }
 
+impl<'a> Part<'a> {
+    /// For the step that does these items of a total.
+    pub fn of(whole: &'a dyn Monitor, items: std::ops::Range<usize>, total: usize) -> Self {
+        let [from, to] = [items.start, items.end].map(|done| done as f64 / total.max(1) as f64);
+        Self { whole, from, to }
+    }
+}
+
 impl Monitor for Part<'_> {
     fn progress(&self, fraction: f64) {
         (self.whole).progress(self.from + fraction * (self.to - self.from));

@@ -116,6 +116,19 @@ impl Store {
             .ok()
     }
 
+    /// Of its file, or 0.
+    pub fn size(&self, key: Digest) -> u64 {
+        self.path(key).metadata().map_or(0, |file| file.len())
+    }
+
+    /// If there is one.
+    pub fn remove(&self, key: Digest) -> io::Result<()> {
+        match self.contains(key) {
+            true => fs::remove_file(self.path(key)),
+            false => Ok(()),
+        }
+    }
+
     /// Takes a result out of use, but keeps it for whoever looks into the matter.
     pub fn set_aside(&self, key: Digest) -> io::Result<()> {
         let path = self.path(key);

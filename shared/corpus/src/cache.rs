@@ -36,6 +36,10 @@ impl Cache {
         }
     }
 
+    pub fn folder(&self) -> Option<&std::path::Path> {
+        self.folder.as_deref()
+    }
+
     /// Fails now, not after the first long search, if nothing can be kept.
     pub(crate) fn check(&self) -> Result<()> {
         let Some(folder) = &self.folder else {

@@ -29,6 +29,8 @@ pub(crate) struct Gatherer<'a> {
     /// In one file, where a record that is a complex gives many.
     pub max_chains: Option<usize>,
     pub cache: Cache,
+    /// Stops psiblast.
+    pub monitor: Option<&'a dyn base::Monitor>,
     pub tools: Tools,
 }
 
@@ -195,7 +197,11 @@ impl Gatherer<'_> {
                 Entry::Unusable { id, reason } => Ok(vec![Content::Unusable { id, reason }]),
                 Entry::Alignment(alignment) if !self.wants(alignment.query.id()) => continue,
                 Entry::Alignment(alignment) => {
-                    let chain = self.tools.psiblast()?.profile(alignment, &self.cache);
+                    let chain = self.tools.psiblast()?.profile(
+                        alignment,
+                        &self.cache,
+                        self.monitor.unwrap_or(&()),
+                    );
                     chain.map(|chain| {
                         vec![Content::Chain {
                             chain,

@@ -5,6 +5,7 @@
 
 pub mod build;
 mod cache;
+pub mod embeddings;
 pub mod files;
 pub mod filter;
 #[cfg(test)]

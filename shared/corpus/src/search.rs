@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::tools::Profile;
 use crate::{Cache, Database, Progress, Report};
 
-/// One of several jobs that share the searches, written `INDEX/COUNT` with the index from 0.
+/// One of several jobs that share the work, written `INDEX/COUNT` with the index from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
     index: u64,
@@ -19,6 +19,19 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// The index, and the number of shards.
+    pub fn place(self) -> (usize, usize) {
+        (self.index as usize, self.count as usize)
+    }
+
+    pub(crate) fn is_first(self) -> bool {
+        self.index == 0
+    }
+
+    pub(crate) fn is_last(self) -> bool {
+        self.index + 1 == self.count
+    }
+
     /// By hash, so that the jobs agree without talking, whatever the cache holds when each starts.
     pub(crate) fn owns(self, chain: &Chain) -> bool {
         let hash = blake3::hash(chain.seq().as_bytes());

@@ -45,10 +45,19 @@ impl Tool {
 
     /// Runs it to its end and returns its stdout.
     fn run(&self, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Vec<u8>> {
+        self.run_until(&(), arguments)
+    }
+
+    /// The same, but kills it if `monitor` cancels.
+    fn run_until(
+        &self,
+        monitor: &dyn base::Monitor,
+        arguments: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.path);
         // BLAST+ otherwise reports each run to NCBI, and waits for the network where there is none.
         command.env("BLAST_USAGE_REPORT", "false");
-        let output = cleanup::output(arguments(&mut command));
+        let output = cleanup::output(arguments(&mut command), monitor);
         let output = output
             .map_err(|error| Error::new(format!("cannot run {}: {error}", self.path.display())))?;
         if output.status.success() {

@@ -10,10 +10,8 @@ use crate::table::mark_of;
 use crate::target::UNLABELLED;
 use crate::{CorpusSummary, Error, Merge, Recipe, Target, TrainingChain};
 
-/// Stands for the channels of a chain that waits for a projection.
-pub type NoChannels = [u8; 0];
-
-/// Collects chains with their channels `C`. It keeps a few bytes a residue besides those, so the
+/// Collects chains with their values `C`: their channels, or whatever those will be made from.
+/// It keeps a few bytes a residue besides those, so the
 /// caller can drop each chain once added.
 pub struct Binner<C> {
     recipe: Recipe,
@@ -139,11 +137,6 @@ impl<C> Binned<C> {
         self.bins.len()
     }
 
-    /// Of the chains that have a label.
-    pub fn sequences(&self) -> impl Iterator<Item = &str> {
-        self.chains().map(|collected| collected.chain.seq.as_str())
-    }
-
     /// Those of the recipe's that the chains can teach.
     pub fn targets(&self) -> Vec<Target> {
         (self
@@ -167,11 +160,11 @@ impl<C> Binned<C> {
             .is_some_and(|first| labels.any(|label| label != first))
     }
 
-    /// The sequences that members may train on, and so a projection too, each with the labels of
-    /// all the recipe's targets, end to end.
-    pub fn trained(&self) -> impl Iterator<Item = (&str, &[u8])> {
+    /// The sequence and values of each chain that members may train on, and so a projection too,
+    /// with the labels of all the recipe's targets, end to end.
+    pub fn trained(&self) -> impl Iterator<Item = (&str, &C, &[u8])> {
         let trained = self.chains().filter(|chain| !chain.withheld);
-        trained.map(|c| (c.chain.seq.as_str(), &c.labels[..]))
+        trained.map(|c| (c.chain.seq.as_str(), &c.values, &c.labels[..]))
     }
 
     pub(crate) fn chains(&self) -> impl Iterator<Item = &Collected<C>> {

@@ -1,15 +1,11 @@
 //! Channels: the 7-bit values that stand for each residue. Nothing after this step knows where
 //! they came from or how many there are.
 
-use std::collections::HashMap;
-
-use base::Monitor;
-use bytes::Bytes;
 use protein::{AMINO_ACIDS, Chain};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::language::{EsmSettings, LanguageModel, Projection};
+use crate::language::EsmSettings;
+use crate::projection::ProjectionSettings;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "source", rename_all = "lowercase", deny_unknown_fields)]
@@ -19,6 +15,10 @@ pub enum Channels {
         score_scale: f64,
     },
     Esm(EsmSettings),
+    /// Projected from a stretch of the PSSM.
+    Profile(ProjectionSettings),
+    /// Projected from vectors that the user brings.
+    Embeddings(ProjectionSettings),
 }
 
 impl Channels {
@@ -27,70 +27,34 @@ impl Channels {
         match self {
             Self::Pssm { .. } => AMINO_ACIDS.len(),
             Self::Esm(settings) => settings.count,
+            Self::Profile(settings) | Self::Embeddings(settings) => settings.count,
         }
+    }
+
+    pub fn needs_pssm(&self) -> bool {
+        matches!(self, Self::Pssm { .. } | Self::Profile(_))
     }
 
     pub fn esm(&self) -> Option<&EsmSettings> {
         match self {
-            Self::Pssm { .. } => None,
             Self::Esm(settings) => Some(settings),
-        }
-    }
-}
-
-/// Turns chains into channels, the same way for training and for prediction.
-pub(crate) enum Encoder {
-    Pssm(Levels),
-    Esm(Box<LanguageModel>),
-    /// With no projection at hand, only these sequences have channels.
-    Known(HashMap<String, Bytes>),
-}
-
-impl Encoder {
-    pub fn new(channels: &Channels, projection: Option<Projection>) -> Self {
-        match (channels, projection) {
-            (Channels::Pssm { score_scale }, _) => Self::Pssm(Levels::new(*score_scale)),
-            (Channels::Esm(settings), Some(projection)) => {
-                Self::Esm(LanguageModel::new(settings.clone(), projection).into())
-            }
-            (Channels::Esm(_), None) => Self::Known(HashMap::new()),
+            _ => None,
         }
     }
 
-    pub fn projection(&self) -> Option<&Projection> {
+    /// If the channels come from one.
+    pub fn projection(&self) -> Option<ProjectionSettings> {
         match self {
-            Self::Esm(model) => Some(&model.projection),
-            Self::Pssm(_) | Self::Known(_) => None,
-        }
-    }
-
-    /// Says, at no cost, whether the chain has what `encode` needs.
-    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
-        match self {
-            Self::Pssm(_) => chain.require_pssm().map(drop),
-            Self::Esm(_) | Self::Known(_) => Ok(()),
-        }
-    }
-
-    /// Does once what many threads would otherwise each begin.
-    pub fn prepare(&self) -> Result<(), Error> {
-        match self {
-            Self::Esm(model) => model.weights().map(drop),
-            Self::Pssm(_) | Self::Known(_) => Ok(()),
-        }
-    }
-
-    /// Length x channels for each chain, on the current rayon pool.
-    pub fn encode(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Vec<u8>>, Error> {
-        let sequences = chains.iter().map(Chain::seq);
-        match self {
-            Self::Pssm(levels) => chains.iter().map(|c| Ok(levels.channels(c)?)).collect(),
-            Self::Esm(model) => {
-                model.channels(&Vec::from_iter(sequences.map(str::as_bytes)), monitor)
-            }
-            Self::Known(known) => (sequences.map(|seq| Some(known.get(seq)?.to_vec())))
-                .collect::<Option<_>>()
-                .ok_or_else(|| Error::Task("the model has no projection".into())),
+            Self::Pssm { .. } => None,
+            Self::Esm(settings) => Some(ProjectionSettings {
+                count: settings.count,
+                hidden: settings.hidden,
+                dropout: settings.dropout,
+                epochs: settings.epochs,
+                dilations: settings.dilations.clone(),
+                weight_bits: settings.weight_bits,
+            }),
+            Self::Profile(settings) | Self::Embeddings(settings) => Some(settings.clone()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A bin's members vote on residues.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -60,13 +61,18 @@ impl Ensemble {
         monitor: &dyn base::Monitor,
     ) -> Result<Vec<Tally>, Error> {
         let (values, starts) = self.windows(spans);
+        let done = Mutex::new(0.0);
         let decisions = (self.members.par_iter().zip(&outline.subspaces))
             .map(|(member, features)| {
                 if monitor.cancelled() {
                     return Err(Error::Cancelled);
                 }
                 let queries = svm::Rows::new(&values, &starts, features)?;
-                Ok(member.decide(&self.table.rows(features)?, &queries)?)
+                let decisions = member.decide(&self.table.rows(features)?, &queries)?;
+                let mut done = done.lock().expect("no holder panics");
+                *done += 1.0;
+                monitor.progress(*done / self.members.len() as f64);
+                Ok(decisions)
             })
             .collect::<Result<Vec<_>, Error>>()?;
 

@@ -55,7 +55,8 @@ impl Export<'_> {
 
     /// A row for each labelled residue of `chains`, in order, whatever their bins.
     pub fn write_test_rows(&self, chains: &[Chain], out: impl Write) -> Result<(), Error> {
-        let values = self.model.encoder.encode(chains, &())?;
+        let inputs = chains.iter().map(|chain| self.model.input(chain));
+        let values = (self.model.encoder).encode(&inputs.collect::<Result<Vec<_>, _>>()?, &())?;
         let entries = chains.iter().zip(values).map(|(chain, values)| {
             Ok::<_, Error>(Entry {
                 values: values.into(),

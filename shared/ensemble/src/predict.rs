@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use base::progress::Part;
 use protein::{Chain, State, prediction::Prediction};
 use rayon::prelude::*;
 
@@ -12,11 +13,11 @@ use crate::ensemble::Span;
 use crate::segments::best_states;
 use crate::target::UNLABELLED;
 use crate::votes::{favour, first_best};
-use crate::{Error, Model, Target, Votes};
+use crate::{Error, Input, Model, Target, Votes};
 
 /// Residues in a batch. Each batch reads the support vectors
 /// of its bins afresh, which at this size costs a few percent.
-const BATCH: usize = 32_768;
+pub const BATCH: usize = 32_768;
 
 /// A chain, ready for the members of one bin.
 pub struct Query {
@@ -37,9 +38,9 @@ impl Query {
 }
 
 impl Model {
-    /// Says, at no cost, whether the chain has what the recipe's channels are made from.
-    pub fn check(&self, chain: &Chain) -> protein::Result<()> {
-        self.encoder.check(chain)
+    /// Fails if the chain lacks what the recipe's channels are made from.
+    pub fn input(&self, chain: &Chain) -> protein::Result<Input> {
+        self.encoder.input(chain)
     }
 
     /// Under a language model this is nearly all of the work, on the current rayon pool.
@@ -48,11 +49,21 @@ impl Model {
         chains: &[Chain],
         monitor: &dyn base::Monitor,
     ) -> Result<Vec<Query>, Error> {
-        let values = self.encoder.encode(chains, monitor)?;
-        let queries = chains.iter().zip(values).map(|(chain, values)| Query {
+        let inputs = chains.iter().map(|chain| self.input(chain));
+        self.queries_of(&inputs.collect::<Result<Vec<_>, _>>()?, monitor)
+    }
+
+    /// The same, from what [`input`](Self::input) gave.
+    pub fn queries_of(
+        &self,
+        inputs: &[Input],
+        monitor: &dyn base::Monitor,
+    ) -> Result<Vec<Query>, Error> {
+        let values = self.encoder.encode(inputs, monitor)?;
+        let queries = inputs.iter().zip(values).map(|(input, values)| Query {
             values,
-            residues: chain.len(),
-            bin: self.outline().bin_of(chain.seq().as_bytes()),
+            residues: input.sequence.len(),
+            bin: self.outline().bin_of(input.sequence.as_bytes()),
         });
         Ok(queries.collect())
     }
@@ -73,12 +84,13 @@ impl Model {
             .collect();
         let residues = spans.iter().map(|span| span.residues.len()).sum();
         let mut votes = vec![Votes(Vec::new()); residues];
-        for target in &self.targets {
+        for (place, target) in self.targets.iter().enumerate() {
+            let part = Part::of(monitor, place..place + 1, self.targets.len());
             let outline = &target.stored.outline;
             let own = outline.bin_holding(self.outline().bins[bin].parts.start);
             let tallies = target
                 .ensemble(&self.file, own)?
-                .vote(outline, &spans, monitor)?;
+                .vote(outline, &spans, &part)?;
             (votes.iter_mut().zip(tallies)).for_each(|(votes, tally)| votes.0.push(tally));
         }
         Ok(votes)
@@ -148,6 +160,25 @@ impl Model {
         Ok(slopes[first_best(likelihoods.collect::<Vec<_>>())])
     }
 
+    /// All three steps.
+    pub fn predict(
+        &self,
+        inputs: &[Input],
+        monitor: &dyn base::Monitor,
+    ) -> Result<Vec<Prediction>, Error> {
+        let (encoding, voting) = self.steps(monitor);
+        self.answer(None, &self.queries_of(inputs, &encoding)?, &voting)
+    }
+
+    /// The parts of a prediction's progress that are `queries` and `answer`.
+    pub fn steps<'a>(&self, whole: &'a dyn base::Monitor) -> (Part<'a>, Part<'a>) {
+        let percent = self.vectors().map_or(0, |_| 95);
+        (
+            Part::of(whole, 0..percent, 100),
+            Part::of(whole, percent..100, 100),
+        )
+    }
+
     /// Votes and concludes. Given a bin, its members answer every query, whatever the chain's length.
     pub fn answer(
         &self,
@@ -169,13 +200,20 @@ impl Model {
         monitor: &dyn base::Monitor,
     ) -> Result<Vec<Vec<Votes>>, Error> {
         let mut votes = vec![Vec::new(); queries.len()];
+        let (total, mut done) = (queries.iter().map(Query::residues).sum(), 0);
         for voter in 0..self.outline().bins.len() {
             let (slices, outputs): (Vec<_>, Vec<_>) = (queries.iter().zip(&mut votes))
                 .filter(|(query, _)| bin.unwrap_or(query.bin) == voter)
                 .map(|(query, output)| ((query, 0..query.residues), output))
                 .unzip();
             if !slices.is_empty() {
-                let mut all = self.vote(voter, &slices, monitor)?.into_iter();
+                let from = done;
+                done += slices
+                    .iter()
+                    .map(|(query, _)| query.residues)
+                    .sum::<usize>();
+                let part = Part::of(monitor, from..done, total);
+                let mut all = self.vote(voter, &slices, &part)?.into_iter();
                 for ((query, _), output) in slices.iter().zip(outputs) {
                     output.extend(all.by_ref().take(query.residues));
                 }
@@ -190,6 +228,18 @@ fn refine(state: State, probabilities: &[f64]) -> char {
     let letters = Target::LETTERS.iter().zip(probabilities);
     let ranks = letters.map(|(&letter, p)| (State::from_dssp(letter) == Some(state), p));
     Target::LETTERS[first_best(ranks)].into()
+}
+
+/// Runs of chains, each with at least this many residues but for the last.
+pub fn runs(mut chains: &[Chain], residues: usize) -> impl Iterator<Item = &[Chain]> {
+    std::iter::from_fn(move || {
+        let mut sum = 0;
+        let last = chains.iter().position(|chain| {
+            sum += chain.len();
+            sum >= residues
+        });
+        chains.split_off(..=last.unwrap_or(chains.len().checked_sub(1)?))
+    })
 }
 
 /// Groups a stream of any length into batches for `Model::queries`, which bounds its memory.

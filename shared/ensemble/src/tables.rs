@@ -5,7 +5,7 @@ use std::ops::Range;
 use base::{Digest, Random};
 use bytes::Bytes;
 
-use crate::binning::{Binned, Collected, NoChannels};
+use crate::binning::{Binned, Collected};
 use crate::table::Entry;
 use crate::target::UNLABELLED;
 use crate::{Bin, Error, Outline, Recipe, Table, Target, TrainingChain, subspace};
@@ -33,14 +33,12 @@ impl Binned<Bytes> {
     }
 }
 
-impl Binned<NoChannels> {
-    /// `channels` gives a sequence's: length x channels.
-    pub fn tables_with(&self, channels: impl Fn(&str) -> Bytes) -> Result<Tables, Error> {
-        self.tabulate(&|collected| channels(&collected.chain.seq))
-    }
-}
-
 impl<C> Binned<C> {
+    /// `channels` gives length x channels for a chain's sequence and values.
+    pub fn tables_with(&self, channels: impl Fn(&str, &C) -> Bytes) -> Result<Tables, Error> {
+        self.tabulate(&|collected| channels(&collected.chain.seq, &collected.values))
+    }
+
     fn tabulate(&self, channels: &dyn Fn(&Collected<C>) -> Bytes) -> Result<Tables, Error> {
         let (recipe, mut outlines, mut tables) = (&self.recipe, Vec::new(), Vec::new());
         for target in self.targets() {

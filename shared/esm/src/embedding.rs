@@ -93,6 +93,28 @@ impl Embedding {
         (is_sound.then_some(embedding)).ok_or(Error::Damaged("embedding"))
     }
 
+    /// Rounds vectors that came from elsewhere: residues x width.
+    pub fn of(vectors: &[f32], width: usize) -> Result<Self, Error> {
+        let residues = vectors.len().checked_div(width).unwrap_or(0);
+        let rounded = windows(residues)
+            .filter(|_| residues > 0)
+            .flat_map(|window| {
+                round(
+                    &vectors[window.kept.start * width..window.kept.end * width],
+                    width,
+                )
+            });
+        Self::from_bytes(rounded.collect(), residues, width)
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn residues(&self) -> usize {
+        self.residues
+    }
+
     pub fn into_bytes(self) -> Bytes {
         self.bytes
     }

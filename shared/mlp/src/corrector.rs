@@ -18,7 +18,7 @@ pub fn probabilities(network: &Network, isa: Isa, inputs: &[f32]) -> Array2<f32>
 
 fn forward(network: &Network, isa: Isa, inputs: &[f32]) -> (Array2<f32>, Array2<f32>) {
     let inputs = network.rows(inputs);
-    let (hidden, outputs) = network.forward(Rounding::Separate(isa), inputs, || 1.0);
+    let (hidden, outputs) = network.forward(Rounding::Separate(isa), inputs);
     let given = inputs.slice(s![.., ..outputs.ncols()]);
     (hidden, outputs + given)
 }
@@ -57,7 +57,7 @@ impl Fitting {
         let (hidden, mut errors) = forward(network, self.isa, inputs);
         cross_entropy_errors(errors.view_mut(), classes);
         (self.trainer)
-            .backward(network.rows(inputs), &hidden, 1.0, errors.view())
+            .backward(network.rows(inputs), &hidden, errors.view())
             .1
     }
 

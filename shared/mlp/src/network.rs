@@ -1,6 +1,6 @@
 //! Inputs, one hidden layer of rectified units, and linear outputs.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use simd::Isa;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,16 +43,10 @@ impl Shape {
 impl Network {
     /// `None` unless there is a finite weight for each that the shape calls for.
     pub fn from_bytes(shape: Shape, bytes: &[u8]) -> Option<Self> {
-        let mut weights = bytes.as_chunks().0.iter().map(|&w| f32::from_le_bytes(w));
+        let weights = bytes.as_chunks().0.iter().map(|&w| f32::from_le_bytes(w));
         let fits = shape.inputs > 0 && bytes.len() == shape.bytes();
-        (fits && weights.clone().all(f32::is_finite)).then(|| {
-            let mut next = || weights.next().expect("they were counted");
-            Self(
-                shape
-                    .layers()
-                    .map(|layer| Array2::from_shape_simple_fn(layer, &mut next)),
-            )
-        })
+        let layers = fits.then(|| fill(&shape.layers(), weights))??;
+        layers.try_into().ok().map(Self)
     }
 
     /// The layers, row by row, as little-endian `f32`.
@@ -64,41 +58,68 @@ impl Network {
             .collect()
     }
 
-    /// From items x inputs to items x outputs. No item's values depend on the others.
-    pub fn apply(&self, rounding: Rounding, inputs: &[f32]) -> Array2<f32> {
-        self.forward(rounding, self.rows(inputs), || 1.0).1
-    }
-
     pub(crate) fn rows<'a>(&self, inputs: &'a [f32]) -> ArrayView2<'a, f32> {
         rows(inputs, self.0[0].nrows() - 1)
     }
 
-    pub(crate) fn weights(&self, layer: usize) -> ArrayView2<'_, f32> {
-        self.0[layer].slice(s![1.., ..])
-    }
-
-    /// The hidden units, each multiplied by a `gain`, and the outputs.
+    /// The hidden units, and the outputs. No item's values depend on the others.
     pub(crate) fn forward(
         &self,
         rounding: Rounding,
         inputs: ArrayView2<f32>,
-        mut gain: impl FnMut() -> f32,
     ) -> (Array2<f32>, Array2<f32>) {
-        let layer = |index: usize, inputs: ArrayView2<f32>| {
-            rounding.product(inputs, self.weights(index), Some(self.0[index].row(0)))
-        };
-        let mut hidden = layer(0, inputs);
-        for unit in &mut hidden {
-            *unit = gain() * if *unit > 0.0 { *unit } else { 0.0 };
-        }
-        let outputs = layer(1, hidden.view());
+        let hidden = rectified(&rounding.apply(&self.0[0], inputs), || 1.0);
+        let outputs = rounding.apply(&self.0[1], hidden.view());
         (hidden, outputs)
     }
 }
 
+/// Layers of these sizes, unless a weight is not finite. There must be enough weights.
+pub(crate) fn fill(
+    sizes: &[(usize, usize)],
+    mut weights: impl Iterator<Item = f32> + Clone,
+) -> Option<Vec<Array2<f32>>> {
+    weights.clone().all(f32::is_finite).then(|| {
+        let mut next = || weights.next().expect("they were counted");
+        let layer = |&size| Array2::from_shape_simple_fn(size, &mut next);
+        sizes.iter().map(layer).collect()
+    })
+}
+
+/// Each sum that is positive, times a `gain` that is drawn for it.
+pub(crate) fn rectified(sums: &Array2<f32>, mut gain: impl FnMut() -> f32) -> Array2<f32> {
+    sums.map(|&sum| gain() * if sum > 0.0 { sum } else { 0.0 })
+}
+
+/// From the errors of rectified units to those of their sums. `gain` is that of the active units.
+pub(crate) fn pass_active(errors: &mut Array2<f32>, units: &Array2<f32>, gain: f32) {
+    errors.zip_mut_with(units, |error, &unit| {
+        *error *= if unit > 0.0 { gain } else { 0.0 }
+    });
+}
+
 impl Rounding {
+    /// A layer's sums.
+    pub(crate) fn apply(self, layer: &Array2<f32>, inputs: ArrayView2<f32>) -> Array2<f32> {
+        self.product(inputs, layer.slice(s![1.., ..]), Some(layer.row(0)))
+    }
+
+    /// From the errors of a layer's sums to those of its inputs.
+    pub(crate) fn blame(self, layer: &Array2<f32>, errors: ArrayView2<f32>) -> Array2<f32> {
+        self.product(errors, layer.slice(s![1.., ..]).t(), None)
+    }
+
+    /// From those errors to the layer's gradient.
+    pub(crate) fn gradient(self, inputs: ArrayView2<f32>, errors: ArrayView2<f32>) -> Array2<f32> {
+        let biases = errors.fold_axis(Axis(0), 0.0, |sum, error| sum + error);
+        let mut gradient = biases.insert_axis(Axis(0));
+        let weights = self.product(inputs.t(), errors, None);
+        (gradient.append(Axis(0), weights.view())).expect("they are equally wide");
+        gradient
+    }
+
     /// Adds `biases` to each row.
-    pub(crate) fn product(
+    fn product(
         self,
         left: ArrayView2<f32>,
         right: ArrayView2<f32>,

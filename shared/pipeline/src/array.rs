@@ -14,7 +14,7 @@ use base::Monitor;
 use serde::Serialize;
 
 use crate::batch::{Batch, CostedTask};
-use crate::executor::{DryRun, Executor, InProcess, Offer};
+use crate::executor::{DryRun, Executor, InProcess, Offer, Recorded};
 use crate::run_dir::RunDir;
 use crate::train::{compute, train_on};
 use crate::training_set::{Training, TrainingSet};
@@ -86,12 +86,8 @@ impl Executor for Visit<'_> {
     }
 }
 
-fn visit(
-    set: &TrainingSet,
-    dir: &RunDir,
-    stops: &mut dyn FnMut(Batch, Offer) -> Result<bool>,
-) -> Result<()> {
-    match compute(set, &mut Visit { dir, stops }) {
+fn visit(set: &TrainingSet, executor: &mut dyn Executor) -> Result<()> {
+    match compute(set, executor) {
         Err(error) if !error.is::<Stop>() => Err(error),
         _ => Ok(()),
     }
@@ -100,10 +96,11 @@ fn visit(
 pub fn plan(training: &Training, run_dir: &Path) -> Result<Summary> {
     let (set, dir) = (training.read(&())?, RunDir::at(run_dir));
     let (_lock, mut seen) = (dir.own()?, Vec::new());
-    visit(&set, &dir, &mut |batch, _| {
+    let stops = &mut |batch, _: Offer| {
         seen.push(Array::new(batch, &dir));
         Ok(seen.iter().any(|array| !array.missing.is_empty()))
-    })?;
+    };
+    visit(&set, &mut Recorded::new(&mut Visit { dir: &dir, stops })?)?;
     let later = DryRun::of(dir.clone(), |dry| compute(&set, dry))?.split_off(seen.len());
     let later = later.iter().flat_map(|batch| &batch.tasks);
     let array = seen.pop().expect("every training has members");
@@ -132,7 +129,7 @@ pub fn task(run_dir: &Path, number: usize, monitor: &dyn Monitor) -> Result<()> 
     let mut here = InProcess::holding(dir.share()?, dir.clone(), monitor);
     let plan = Plan::open(&dir.plan())?;
     let mut earlier = 0..plan.batch;
-    visit(&plan.set, &dir, &mut |Batch { phase, tasks }, offer| {
+    let stops = &mut |Batch { phase, tasks }, offer: Offer| {
         if earlier.next().is_some() {
             return Ok(false);
         }
@@ -156,7 +153,8 @@ pub fn task(run_dir: &Path, number: usize, monitor: &dyn Monitor) -> Result<()> 
         )?;
         tracing::info!("{name}{already}");
         Ok(true)
-    })
+    };
+    visit(&plan.set, &mut Visit { dir: &dir, stops })
 }
 
 /// Computes whatever follows the array's batch, on the current rayon pool, and writes the model.

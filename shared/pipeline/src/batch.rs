@@ -7,9 +7,6 @@ use base::{Digest, Store};
 
 use crate::task::Task;
 
-/// What a multiply-add in floats costs, in the unit of [`CostedTask::work`].
-pub(crate) const FLOAT_WORK: f64 = 9.0;
-
 /// Of one core of this machine.
 static WORK_PER_SECOND: LazyLock<f64> = LazyLock::new(svm::work_per_second);
 

@@ -1,26 +1,28 @@
-//! From a training set to tables. Under a language model that takes three batches of tasks.
+//! From a training set to tables. With a projection that takes up to three batches of tasks.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use base::Digest;
 use bytes::Bytes;
-use ensemble::{Projection, Tables};
+use ensemble::{FLOAT_WORK, Projection, ProjectionSettings, Tables};
+use protein::Chain;
 
-use crate::batch::{Batch, CostedTask, FLOAT_WORK};
+use crate::batch::{Batch, CostedTask};
 use crate::embedding::{self, Locations};
 use crate::executor::{Executor, Offered};
+use crate::import;
 use crate::task::Task;
 use crate::task::projection::{ChannelsTask, Embedded, Located, ProjectionTask};
-use crate::training_set::{Sequences, TrainingSet};
+use crate::training_set::{Sequences, Subject, TrainingSet};
 
 /// Batches of embeddings that one task turns into channels.
 const BATCHES_IN_TASK: usize = 16;
 
 pub struct Tabulated<'a> {
     pub tables: Cow<'a, Tables>,
-    /// Under a language model: the projection, and the other sequences' channels, end to end.
+    /// If the recipe has one: the projection, and the other chains' channels, end to end.
     pub projection: Option<Projection>,
     pub others: Option<Bytes>,
 }
@@ -28,7 +30,7 @@ pub struct Tabulated<'a> {
 /// `others` need channels too, and are not trained on.
 pub fn tabulate<'a>(
     set: &'a TrainingSet,
-    others: &[&str],
+    others: &[Chain],
     executor: &mut dyn Executor,
 ) -> Result<Tabulated<'a>> {
     let set = match set {
@@ -42,18 +44,33 @@ pub fn tabulate<'a>(
         }
     };
     let (binned, results) = (set.binned()?, executor.run_dir().results());
-    let sides = [
-        BTreeSet::from_iter(binned.sequences()),
-        others.iter().copied().collect(),
-    ];
-    let (mut embedding, locations) = embedding::plan(set, &sides[0] | &sides[1], executor)?;
+    let trained = Vec::from_iter(set.subjects());
+    let others = others.iter().map(|chain| set.subject(chain));
+    let others = others.collect::<Result<Vec<_>>>()?;
+    let sides = [by_name(&trained), by_name(&others)];
+    let (mut embedding, mut imports, mut locations) = (Vec::new(), Vec::new(), Locations::new());
+    let encoder = set.vectors.encoder().zip(set.recipe.channels.esm());
+    if let Some(((vectors, _), shape)) = encoder.zip(set.shape) {
+        let wanted = sides.iter().flat_map(BTreeMap::keys).copied().collect();
+        (embedding, locations) = embedding::plan(vectors, shape, wanted, executor)?;
+    } else {
+        let plan = |side| import::plan(side, set.vectors.width(), &mut locations);
+        imports.extend(sides.iter().flat_map(plan));
+    }
     let mut lists = Lists {
         set,
+        settings: set
+            .recipe
+            .channels
+            .projection()
+            .context("the plan is damaged")?,
         locations: &locations,
         offered: Offered::new(),
     };
 
-    let chains = lists.add(binned.trained())?;
+    let labelled = binned.trained();
+    let chains =
+        lists.add(labelled.map(|(seq, hash, labels)| (name(seq, hash), seq.len(), labels)))?;
     let fitting = ProjectionTask {
         chains: chains.clone(),
         targets: binned.recipe.all_targets().collect(),
@@ -64,14 +81,14 @@ pub fn tabulate<'a>(
     let fitting = lists.costed(
         "the projection".into(),
         &chains,
-        3 * chains.settings.epochs,
+        3 * lists.settings.epochs,
         Task::Projection(fitting.into()),
     );
 
     // The sides stay apart, so that `train` finds the results of `tune`.
     let (mut tasks, mut groups) = (Vec::new(), Vec::new());
     for group in sides.iter().flat_map(|side| by_batches(side, &locations)) {
-        let chains = lists.add(group.iter().map(|&sequence| (sequence, &[][..])))?;
+        let chains = lists.add(group.iter().map(|&(name, length)| (name, length, &[][..])))?;
         let task = ChannelsTask {
             chains: chains.clone(),
             projection,
@@ -79,7 +96,7 @@ pub fn tabulate<'a>(
         let name = format!(
             "the channels of {} chains ({:.12}...)",
             group.len(),
-            group[0]
+            group[0].0
         );
         groups.push((task.key(), group));
         tasks.push(lists.costed(name, &chains, 1, Task::Channels(task.into())));
@@ -91,16 +108,24 @@ pub fn tabulate<'a>(
         .all(|task| results.find(task.task.key()).is_some())
     {
         embedding.clear();
+        imports.clear();
     }
-    // Not sorted: the batches cost about the same, and an array's numbers must not move.
-    let embedding = Batch {
-        phase: "embedding",
-        tasks: embedding,
-    };
-    executor.compute(embedding, &|| {
-        let weights = set.settings()?.load(&set.vectors)?;
-        Ok([(set.vectors.input(), weights.into_bytes())].into())
-    })?;
+    if let Some((vectors, settings)) = encoder {
+        // Not sorted: the batches cost about the same, and an array's numbers must not move.
+        let embedding = Batch {
+            phase: "embedding",
+            tasks: embedding,
+        };
+        executor.compute(embedding, &|| {
+            Ok([(vectors.input(), settings.load(vectors)?.into_bytes())].into())
+        })?;
+    } else if !executor.is_dry() {
+        let monitor = executor.step("storing vectors");
+        for import in &imports {
+            anyhow::ensure!(!monitor.cancelled(), ensemble::Error::Cancelled);
+            import.store(set, &results)?;
+        }
+    }
     for (phase, tasks) in [("projecting", vec![fitting]), ("making channels", tasks)] {
         executor.compute(Batch::new(phase, tasks), &|| Ok(lists.offered.clone()))?;
     }
@@ -109,9 +134,9 @@ pub fn tabulate<'a>(
     let dry = executor.is_dry();
     executor.step("planning");
     let read = |key| results.get(key).map(|stored| stored.result);
-    let (count, mut channels) = (chains.settings.count, HashMap::new());
+    let (count, mut channels) = (lists.settings.count, HashMap::new());
     for (key, group) in groups {
-        let size = count * group.iter().map(|sequence| sequence.len()).sum::<usize>();
+        let size = count * group.iter().map(|(_, length)| length).sum::<usize>();
         let mut rest = match read(key) {
             Err(_) if dry => vec![0; size].into(),
             stored => stored?,
@@ -119,30 +144,43 @@ pub fn tabulate<'a>(
         channels.extend(
             group
                 .into_iter()
-                .map(|s| (s, rest.split_to(count * s.len()))),
+                .map(|(name, length)| (name, rest.split_to(count * length))),
         );
     }
     Ok(Tabulated {
-        tables: Cow::Owned(binned.tables_with(|sequence| channels[sequence].clone())?),
+        tables: Cow::Owned(binned.tables_with(|seq, hash| channels[name(seq, hash)].clone())?),
         projection: (!dry)
             .then(|| chains.projection(&read(projection)?))
             .transpose()?,
         others: Some(
-            Vec::from_iter(others.iter().map(|s| &channels[s][..]))
+            Vec::from_iter(others.iter().map(|s| &channels[&*s.name][..]))
                 .concat()
                 .into(),
         ),
     })
 }
 
-/// Groups whose embeddings lie in few batches.
-fn by_batches<'a>(sequences: &BTreeSet<&'a str>, locations: &Locations) -> Vec<Vec<&'a str>> {
+/// As in [`Subject`].
+fn name<'a>(sequence: &'a str, hash: &'a str) -> &'a str {
+    if hash.is_empty() { sequence } else { hash }
+}
+
+fn by_name<'a>(subjects: &'a [Subject]) -> BTreeMap<&'a str, &'a Chain> {
+    (subjects
+        .iter()
+        .map(|subject| (&*subject.name, subject.chain)))
+    .collect()
+}
+
+/// Groups of names and lengths, whose embeddings lie in few batches.
+fn by_batches<'a>(
+    chains: &BTreeMap<&'a str, &Chain>,
+    locations: &Locations,
+) -> Vec<Vec<(&'a str, usize)>> {
     let mut batches = BTreeMap::<_, Vec<_>>::new();
-    for &sequence in sequences {
-        batches
-            .entry(locations[sequence].0)
-            .or_default()
-            .push(sequence);
+    for (&name, chain) in chains {
+        let batch = batches.entry(locations[name].0).or_default();
+        batch.push((name, chain.len()));
     }
     let batches = Vec::from_iter(batches.into_values());
     batches.chunks(BATCHES_IN_TASK).map(<[_]>::concat).collect()
@@ -151,27 +189,34 @@ fn by_batches<'a>(sequences: &BTreeSet<&'a str>, locations: &Locations) -> Vec<V
 /// The lists of chains that tasks have as inputs.
 struct Lists<'a> {
     set: &'a Sequences,
+    settings: ProjectionSettings,
     locations: &'a Locations,
     offered: Offered,
 }
 
 impl Lists<'_> {
-    fn add<'c>(&mut self, chains: impl Iterator<Item = (&'c str, &'c [u8])>) -> Result<Embedded> {
-        let list = Vec::from_iter(chains.map(|(sequence, labels)| {
-            let (batch, offset) = self.locations[sequence];
-            Located {
-                sequence: sequence.into(),
+    /// Takes each chain's name, length and labels.
+    fn add<'c>(
+        &mut self,
+        chains: impl Iterator<Item = (&'c str, usize, &'c [u8])>,
+    ) -> Result<Embedded> {
+        let (mut list, mut content) = (Vec::new(), Vec::new());
+        for (name, length, labels) in chains {
+            let (batch, offset) = self.locations[name];
+            content.extend([name.as_bytes(), labels]);
+            list.push(Located {
+                length,
                 labels: labels.into(),
                 batch,
                 offset,
-            }
-        }));
+            });
+        }
         let bytes = Bytes::from(serde_json::to_vec(&list)?);
         let embedded = Embedded {
-            settings: self.set.settings()?.clone(),
+            channels: self.set.recipe.channels.clone(),
             vectors: self.set.vectors.clone(),
-            residues: list.iter().map(|chain| chain.sequence.len()).sum(),
-            content: Digest::of_parts(list.iter().flat_map(|c| [c.sequence.as_bytes(), &c.labels])),
+            residues: list.iter().map(|chain| chain.length).sum(),
+            content: Digest::of_parts(content),
             list: Digest::of(&bytes),
             batches: Vec::from_iter(BTreeSet::from_iter(list.iter().map(|chain| chain.batch))),
         };
@@ -181,14 +226,15 @@ impl Lists<'_> {
 
     /// For a task that takes each residue through the projection's weights `passes` times.
     fn costed(&self, name: String, chains: &Embedded, passes: usize, task: Task) -> CostedTask {
-        let (width, settings) = (chains.vectors.width, &chains.settings);
-        let weights = (width + settings.count) * settings.hidden;
+        let (width, settings) = (chains.vectors.width(), &self.settings);
+        let weights = settings.layout(&chains.vectors).weights();
+        let units = settings.hidden * (1 + settings.dilations.len());
         let stored = match task {
             Task::Channels(_) => 2 * chains.residues * settings.count,
             _ => 0,
         };
         // Some thousands of residues are in floats at once, and each weight has its moments.
-        let floats = 4 * 16_384.min(4 * chains.residues) * (width + settings.hidden) + 24 * weights;
+        let floats = 4 * 16_384.min(4 * chains.residues) * (width + units) + 24 * weights;
         CostedTask {
             name,
             task,

@@ -8,27 +8,28 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use base::{Digest, Store};
 use ensemble::{EmbedTask, Vectors};
+use esm::Shape;
 
 use crate::batch::CostedTask;
 use crate::executor::Executor;
 use crate::task::Task;
-use crate::training_set::Sequences;
 
 /// A process that embeds loads the weights first, which this many chains repay.
-const CHAINS_IN_BATCH: usize = 64;
+pub const CHAINS_IN_BATCH: usize = 64;
 /// Slurm's default limit on an array.
 const MOST_BATCHES: usize = 1000;
 
-/// For each sequence, the result that holds its embedding and the offset in that.
+/// By each chain's name, the result that holds its embedding and the offset in that.
 pub type Locations = HashMap<String, (Digest, usize)>;
 
 /// The tasks that embed these sequences, and where their embeddings will be.
 pub fn plan(
-    set: &Sequences,
+    vectors: &Vectors,
+    shape: Shape,
     wanted: BTreeSet<&str>,
     executor: &dyn Executor,
 ) -> Result<(Vec<CostedTask>, Locations)> {
-    let (vectors, results) = (&set.vectors, executor.run_dir().results());
+    let results = executor.run_dir().results();
     let (lists, key) = (executor.run_dir().batches(), vectors.key(&[""; 0]));
     let listed = lists
         .find(key)
@@ -59,7 +60,7 @@ pub fn plan(
             split_off_singles(batch, vectors, &results, &stored, executor.is_dry())?;
         locate(&rest);
         locate(&singles);
-        tasks.push(costed(set, rest));
+        tasks.push(costed(vectors, shape, rest));
     }
     Ok((tasks, locations))
 }
@@ -127,8 +128,8 @@ fn split_off_singles(
     Ok((singles, batch))
 }
 
-fn costed(set: &Sequences, sequences: Vec<String>) -> CostedTask {
-    let (vectors, cost) = (&set.vectors, set.shape.at(set.vectors.precision));
+fn costed(vectors: &Vectors, shape: Shape, sequences: Vec<String>) -> CostedTask {
+    let cost = shape.at(vectors.precision);
     let depth = vectors.layers.last().copied().unwrap_or_default();
     let lengths = sequences.iter().map(String::len);
     let result: usize = sequences

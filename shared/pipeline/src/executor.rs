@@ -10,17 +10,26 @@ use bytes::Bytes;
 
 use crate::batch::{Batch, CostedTask};
 use crate::run_dir::{Lock, RunDir};
+use crate::task::Task;
 
 /// The inputs of a batch that are not earlier tasks' results.
 pub type Offered = BTreeMap<Digest, Bytes>;
 /// Makes them, which may mean loading gigabytes: call it only if a task must run.
 pub type Offer<'a> = &'a dyn Fn() -> Result<Offered>;
+/// Hears how many of a batch's first tasks have their results.
+pub type Follower<'a> = &'a mut dyn FnMut(usize) -> Result<()>;
 
 pub trait Executor {
     fn run_dir(&self) -> &RunDir;
 
     /// Sees to it that the run directory has a sound result for each task.
     fn compute(&mut self, batch: Batch, offer: Offer) -> Result<()>;
+
+    /// The same, for distinct tasks of about one cost whose results are wanted soon, and in order.
+    fn follow(&mut self, batch: Batch, offer: Offer, follower: Follower) -> Result<()> {
+        let count = batch.tasks.len();
+        self.compute(batch, offer).and_then(|()| follower(count))
+    }
 
     /// Starts a phase that the caller works on itself. It lasts until the next phase.
     fn step(&mut self, _phase: &'static str) -> &dyn Monitor {
@@ -64,7 +73,7 @@ impl DryRun {
     ) -> Result<T> {
         executor.step("planning");
         executor.announce(&Self::of(executor.run_dir().clone(), &steps)?)?;
-        steps(executor)
+        steps(&mut Recorded::new(executor)?)
     }
 }
 
@@ -80,6 +89,37 @@ impl Executor for DryRun {
 
     fn is_dry(&self) -> bool {
         true
+    }
+}
+
+/// Lists in the run directory what each batch needs, so that pruning spares it.
+pub(crate) struct Recorded<'a>(&'a mut dyn Executor);
+
+impl<'a> Recorded<'a> {
+    pub fn new(executor: &'a mut dyn Executor) -> Result<Self> {
+        executor.run_dir().begin_list()?;
+        Ok(Self(executor))
+    }
+}
+
+impl Executor for Recorded<'_> {
+    fn run_dir(&self) -> &RunDir {
+        self.0.run_dir()
+    }
+
+    fn compute(&mut self, batch: Batch, offer: Offer) -> Result<()> {
+        let tasks = || batch.tasks.iter().map(|costed| &costed.task);
+        let (embeddings, others): (Vec<_>, Vec<_>) =
+            tasks().partition(|task| matches!(task, Task::Embed(_)));
+        let read = tasks().flat_map(Task::bulk_inputs).copied();
+        let embeddings = embeddings.into_iter().map(Task::key).chain(read);
+        self.run_dir()
+            .list(others.into_iter().map(Task::key), embeddings)?;
+        self.0.compute(batch, offer)
+    }
+
+    fn step(&mut self, phase: &'static str) -> &dyn Monitor {
+        self.0.step(phase)
     }
 }
 
@@ -143,14 +183,19 @@ impl Executor for InProcess<'_> {
     }
 
     fn compute(&mut self, batch: Batch, offer: Offer) -> Result<()> {
+        self.follow(batch, offer, &mut |_| Ok(()))
+    }
+
+    fn follow(&mut self, batch: Batch, offer: Offer, follower: Follower) -> Result<()> {
         let mut offered = None;
-        for task in &batch.tasks {
+        for (done, task) in (1..).zip(&batch.tasks) {
             if self.dir.results().find(task.task.key()).is_none() {
                 let inputs = offered.take().map_or_else(offer, Ok)?;
                 self.run(task, &inputs)
                     .with_context(|| format!("{} failed", task.name))?;
                 offered = Some(inputs);
             }
+            follower(done)?;
         }
         Ok(())
     }
@@ -162,8 +207,16 @@ impl Executor for InProcess<'_> {
 
     fn announce(&mut self, batches: &[Batch]) -> Result<()> {
         let results = self.dir.results();
-        let to_do = batches.iter().flat_map(|batch| batch.to_do(&results).0);
-        self.total = to_do.map(|task| task.work).sum();
+        let (to_do, done): (Vec<_>, Vec<_>) =
+            batches.iter().map(|batch| batch.to_do(&results)).unzip();
+        self.total = to_do.iter().flatten().map(|task| task.work).sum();
+        let done: usize = done.iter().sum();
+        if done > 0 {
+            tracing::info!(
+                "reusing {done} finished task(s) in {}",
+                self.dir.path().display()
+            );
+        }
         Ok(())
     }
 }

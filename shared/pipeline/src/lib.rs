@@ -1,4 +1,4 @@
-//! The kinds of task, and the one description of training and tuning.
+//! The kinds of task, and the one description of training, tuning and batch prediction.
 //!
 //! ```text
 //! chains -> (embed -> project) -> channels -> members -> (second stage) -> model -> predictions
@@ -12,6 +12,7 @@ mod batch;
 mod channels;
 mod embedding;
 mod executor;
+mod import;
 pub mod prediction;
 mod run_dir;
 mod task;
@@ -20,8 +21,8 @@ mod training_set;
 pub mod tune;
 
 pub use batch::{Batch, CostedTask};
-pub use executor::{Executor, InProcess, Offer, Offered};
-pub use run_dir::RunDir;
+pub use executor::{Executor, Follower, InProcess, Offer, Offered};
+pub use run_dir::{Pruned, RunDir};
 pub use task::{Task, is_permanent};
 pub use train::{dry_run, train};
 pub use training_set::Training;

@@ -1,5 +1,7 @@
 //! The run directory: what is in it, and who may use it.
 
+mod lists;
+
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
@@ -9,6 +11,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use base::Store;
+
+pub use lists::Pruned;
 
 /// A killed holder takes a moment to let go, and `status` holds the lock for an instant.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -63,6 +67,10 @@ impl RunDir {
         Store::new(self.0.join("results/batches"))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     fn lock_file(&self) -> PathBuf {
         self.0.join("lock")
     }
@@ -96,7 +104,13 @@ impl RunDir {
     /// Undoes [`own`](Self::own) for a run that stored nothing. Other people's files stay.
     pub fn remove_if_unused(&self) {
         if fs::remove_dir(self.results().folder()).is_ok() {
-            for file in [self.access(), self.status(), self.lock_file()] {
+            for file in [
+                self.access(),
+                self.status(),
+                self.timings(),
+                self.latest(),
+                self.lock_file(),
+            ] {
                 let _ = fs::remove_file(file);
             }
             let _ = fs::remove_dir(&self.0);

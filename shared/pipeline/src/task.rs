@@ -1,6 +1,7 @@
 //! The kinds of work that a worker can do. A new kind is a variant here: the scheduler, the
 //! protocol and the run directory treat them all alike.
 
+pub(crate) mod predict;
 pub(crate) mod projection;
 pub(crate) mod score;
 
@@ -13,6 +14,7 @@ use ensemble::stage::{self, Stage};
 use ensemble::{EmbedTask, MemberTask, Outline, Table};
 use serde::{Deserialize, Serialize};
 
+use predict::PredictTask;
 use projection::{ChannelsTask, ProjectionTask};
 use score::{ScoreTask, Scores};
 
@@ -29,6 +31,7 @@ pub enum Task {
     Member(MemberTask),
     SecondStage(Box<Outline>),
     Score(Box<ScoreTask>),
+    Predict(PredictTask),
 }
 
 impl Task {
@@ -43,6 +46,7 @@ impl Task {
                 Digest::of_value(&("second stage", stage::VERSION, outline, self.inputs()))
             }
             Self::Score(score) => score.key(),
+            Self::Predict(predict) => predict.key(),
         }
     }
 
@@ -55,6 +59,7 @@ impl Task {
             Self::Member(member) => vec![member.table],
             Self::SecondStage(outline) => outline.parts().collect(),
             Self::Score(score) => score.inputs(),
+            Self::Predict(predict) => predict.weights.into_iter().chain([predict.model]).collect(),
         }
     }
 
@@ -64,6 +69,7 @@ impl Task {
         match self {
             Self::Projection(projection) => &projection.chains.batches,
             Self::Channels(channels) => &channels.chains.batches,
+            Self::Predict(predict) => std::slice::from_ref(&predict.chains),
             _ => &[],
         }
     }
@@ -81,6 +87,7 @@ impl Task {
             }
             Self::SecondStage(outline) => stage::fit(outline, inputs, monitor)?,
             Self::Score(score) => score.run(inputs, monitor)?,
+            Self::Predict(predict) => predict.run(inputs, monitor)?,
         })
     }
 
@@ -97,6 +104,9 @@ impl Task {
                 Stage::from_bytes(outline, result).context("it is no second stage")?;
             }
             Self::Score(_) => _ = Scores::from_bytes(result)?,
+            Self::Predict(predict) => {
+                predict.check(&|key| inputs(key).map_err(io::Error::other), result)?;
+            }
         }
         Ok(())
     }

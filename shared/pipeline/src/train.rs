@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use base::Digest;
-use ensemble::{Assembly, MemberTask, Outline, Tables, Target};
+use ensemble::{Assembly, FLOAT_WORK, MemberTask, Outline, Tables, Target};
 
-use crate::batch::{Batch, CostedTask, FLOAT_WORK};
+use crate::batch::{Batch, CostedTask};
 use crate::channels::{Tabulated, tabulate};
 use crate::executor::{DryRun, Executor, Offered};
 use crate::run_dir::RunDir;
@@ -50,7 +50,9 @@ pub(crate) fn train_on<W: Write>(
         chains: &tables.chains,
         projection: projection.as_ref(),
     };
-    Ok(assembly.write(&parts, create()?, executor.step("assembling"))?)
+    let model = assembly.write(&parts, create()?, executor.step("assembling"))?;
+    executor.run_dir().end_list()?;
+    Ok(model)
 }
 
 /// Every task of one model.

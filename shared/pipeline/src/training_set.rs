@@ -1,14 +1,13 @@
 //! From corpus files to the chains that a model learns from.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use base::Monitor;
+use base::{Digest, Monitor};
 use bytes::Bytes;
-use ensemble::{
-    Binned, Binner, Channels, EsmSettings, Levels, NoChannels, Recipe, Tables, Vectors,
-};
-use protein::{Chain, corpus};
+use ensemble::{Binned, Binner, Channels, CorpusSummary, Given, Levels, Origin, Recipe, Tables};
+use protein::{Chain, Embeddings, corpus};
 use serde::{Deserialize, Serialize};
 
 /// All that decides a model's bytes.
@@ -17,6 +16,8 @@ pub struct Training {
     pub corpora: Vec<PathBuf>,
     pub recipe: Recipe,
     pub seed: u64,
+    /// Each chain's vectors, for the recipe `embeddings`.
+    pub embeddings: Option<Arc<dyn Embeddings>>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a run has one")]
@@ -28,11 +29,26 @@ pub enum TrainingSet {
 
 #[derive(Serialize, Deserialize)]
 pub struct Sequences {
-    recipe: Recipe,
+    pub recipe: Recipe,
     pub seed: u64,
-    pub vectors: Vectors,
-    pub shape: esm::Shape,
+    pub vectors: Origin,
+    /// Of a language model.
+    pub shape: Option<esm::Shape>,
     chains: Vec<Chain>,
+    /// The hash of each chain's vectors, if they come with it.
+    #[serde(default)]
+    hashes: Vec<String>,
+    /// Absent in a job array, whose `plan` has stored the vectors.
+    #[serde(skip)]
+    pub given: Option<Given>,
+}
+
+/// A chain as a projection sees it.
+#[derive(Clone)]
+pub struct Subject<'a> {
+    /// Equal for chains with equal vectors: the hash of those, or under a language model the sequence.
+    pub name: String,
+    pub chain: &'a Chain,
 }
 
 /// Takes a chain, or says why it cannot be used.
@@ -53,59 +69,128 @@ impl Training {
         self.collect(|sink| read_chains(&self.corpora, monitor, sink))
     }
 
+    /// What a model trained on these chains would record of them. It needs no language model.
+    pub fn summary(&self, monitor: &dyn Monitor) -> Result<CorpusSummary> {
+        let mut binner = Binner::new(self.recipe.clone(), self.seed);
+        let mut values = Values::of(self)?;
+        read_chains(&self.corpora, monitor, &mut |chain| {
+            binner.add(&chain, values.read(&chain)?)
+        })?;
+        Ok(binner.finish()?.corpus)
+    }
+
     /// Of the chains that `source` passes on. It may download a language model, but only once it
     /// knows that they can train a model.
     pub(crate) fn collect(&self, source: impl FnOnce(Sink) -> Result<()>) -> Result<TrainingSet> {
         let (recipe, seed) = (self.recipe.clone().with(&Default::default())?, self.seed);
-        match &recipe.channels {
-            Channels::Pssm { score_scale } => {
-                let levels = Levels::new(*score_scale);
-                let mut binner = Binner::<Bytes>::new(recipe, seed);
-                source(&mut |chain| {
-                    chain.require_labels()?;
-                    binner.add(&chain, levels.channels(&chain)?.into())
-                })?;
-                Ok(TrainingSet::Profiles(report(binner.finish()?).tables()?))
+        let (mut binner, mut values) = (Binner::new(recipe.clone(), seed), Values::of(self)?);
+        let (mut chains, mut hashes) = (Vec::new(), Vec::new());
+        source(&mut |chain| {
+            chain.require_labels()?;
+            let own = values.read(&chain)?;
+            binner.add(&chain, own.clone())?;
+            if values.levels.is_none() {
+                hashes.extend(
+                    values
+                        .given
+                        .as_ref()
+                        .map(|_| String::from_utf8_lossy(&own).into()),
+                );
+                chains.push(chain.stripped(recipe.channels.needs_pssm()));
             }
-            Channels::Esm(settings) => {
-                let mut chains = Vec::new();
-                source(&mut |chain| {
-                    let bare = Chain::new(chain.id(), chain.seq())?;
-                    let bare = bare.with_labels(chain.require_labels()?.as_str())?;
-                    chains.push(match chain.resolved() {
-                        Some(resolved) => bare.with_resolved(resolved.into())?,
-                        None => bare,
-                    });
-                    Ok(())
-                })?;
-                report(bin(&recipe, seed, &chains)?);
+            Ok(())
+        })?;
+        let binned = report(binner.finish()?);
+        let (shape, vectors) = match (&recipe.channels, values.width) {
+            (Channels::Esm(settings), _) => {
                 let (shape, vectors) = settings.find()?;
-                Ok(TrainingSet::Sequences(Sequences {
-                    recipe,
-                    seed,
-                    vectors,
-                    shape,
-                    chains,
-                }))
+                (Some(shape), Origin::Encoder(vectors))
             }
-        }
+            (_, Some(width)) => (None, Origin::Given { width }),
+            (_, None) => return Ok(TrainingSet::Profiles(binned.tables()?)),
+        };
+        Ok(TrainingSet::Sequences(Sequences {
+            recipe,
+            seed,
+            vectors,
+            shape,
+            chains,
+            hashes,
+            given: values.given,
+        }))
     }
+}
+
+/// What a corpus's hash covers of a chain, beside its id, sequence and labels: its PSSM's channels,
+/// the hash of the vectors that come with it, or nothing.
+struct Values {
+    levels: Option<Levels>,
+    given: Option<Given>,
+    /// That of the first chain's vectors.
+    width: Option<usize>,
+}
+
+impl Values {
+    fn of(training: &Training) -> Result<Self> {
+        let channels = &training.recipe.channels;
+        Ok(Self {
+            levels: match channels {
+                Channels::Pssm { score_scale } => Some(Levels::new(*score_scale)),
+                _ => None,
+            },
+            given: Given::new(channels, training.embeddings.clone())?,
+            width: None,
+        })
+    }
+
+    fn read(&mut self, chain: &Chain) -> protein::Result<Bytes> {
+        Ok(match (&self.levels, &self.given) {
+            (Some(levels), _) => levels.channels(chain)?.into(),
+            (_, Some(given)) => {
+                let embedding = given.read(chain, self.width)?;
+                self.width = Some(embedding.width());
+                name_of(&embedding.into_bytes()).into()
+            }
+            _ => Bytes::new(),
+        })
+    }
+}
+
+pub fn name_of(embedding: &[u8]) -> String {
+    Digest::of(embedding).to_string()
 }
 
 impl Sequences {
-    pub fn binned(&self) -> Result<Binned<NoChannels>> {
-        bin(&self.recipe, self.seed, &self.chains)
+    /// A chain's values are the hash of its vectors, if they come with it.
+    pub fn binned(&self) -> Result<Binned<&str>> {
+        let mut binner = Binner::new(self.recipe.clone(), self.seed);
+        for (index, chain) in self.chains.iter().enumerate() {
+            binner.add(chain, self.hashes.get(index).map_or("", String::as_str))?;
+        }
+        Ok(binner.finish()?)
     }
 
-    pub fn settings(&self) -> Result<&EsmSettings> {
-        (self.recipe.channels.esm()).ok_or_else(|| anyhow::anyhow!("the plan is damaged"))
+    /// Those with a label.
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        let subjects = self
+            .chains
+            .iter()
+            .enumerate()
+            .map(|(index, chain)| Subject {
+                name: (self.hashes.get(index).cloned()).unwrap_or_else(|| chain.seq().into()),
+                chain,
+            });
+        subjects.filter(|subject| subject.chain.is_labelled())
     }
-}
 
-fn bin(recipe: &Recipe, seed: u64, chains: &[Chain]) -> Result<Binned<NoChannels>> {
-    let mut binner = Binner::new(recipe.clone(), seed);
-    chains.iter().try_for_each(|chain| binner.add(chain, []))?;
-    Ok(binner.finish()?)
+    /// For a chain that is not trained on.
+    pub fn subject<'a>(&self, chain: &'a Chain) -> Result<Subject<'a>> {
+        let name = match &self.given {
+            Some(given) => name_of(&given.read(chain, Some(self.vectors.width()))?.into_bytes()),
+            None => chain.seq().into(),
+        };
+        Ok(Subject { name, chain })
+    }
 }
 
 fn report<C>(binned: Binned<C>) -> Binned<C> {

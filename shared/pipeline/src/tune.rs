@@ -6,7 +6,6 @@ mod held_out;
 use anyhow::Result;
 use base::Digest;
 use bytes::Bytes;
-use corpus::overlap::sequences;
 use ensemble::{Outline, Recipe};
 use protein::Chain;
 use serde::Serialize;
@@ -91,7 +90,7 @@ fn score(
     chains: &[Chain],
     executor: &mut dyn Executor,
 ) -> Result<Vec<Digest>> {
-    let tabulated = tabulate(set, &sequences(chains), executor)?;
+    let tabulated = tabulate(set, chains, executor)?;
     let tables = &tabulated.tables;
     let labelled = Vec::from_iter(recipes.iter().map(|recipe| {
         let (svm, r, t) = (recipe.svm, recipe.features, recipe.members);

@@ -11,6 +11,8 @@ pub const AMINO_ACIDS: &[u8; 20] = b"ARNDCQEGHILKMFPSTWYV";
 pub const MAX_RESIDUES: usize = 100_000;
 
 const MAX_ID_BYTES: usize = 1000;
+/// NCBI joins the titles of identical sequences, at times by the thousand.
+const MAX_DESCRIPTION_BYTES: usize = 4000;
 
 /// A named sequence of at least one residue. Labels and PSSM, if present, are as long as it is.
 ///
@@ -18,6 +20,7 @@ const MAX_ID_BYTES: usize = 1000;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Chain {
     id: String,
+    description: String,
     seq: String,
     labels: Option<Labels>,
     pssm: Option<Array2<i8>>,
@@ -33,6 +36,7 @@ impl Chain {
         let seq = checked_seq(seq.as_ref()).map_err(|error| error.in_chain(&id))?;
         Ok(Self {
             id,
+            description: String::new(),
             seq,
             labels: None,
             pssm: None,
@@ -75,6 +79,31 @@ impl Chain {
         self.other_keys.retain(|(key, _)| key != "resolved");
         self.resolved = Some(resolved);
         Ok(self)
+    }
+
+    /// Takes the rest of a FASTA header.
+    pub fn with_description(self, text: &str) -> Self {
+        let kept = &text[..text.floor_char_boundary(MAX_DESCRIPTION_BYTES)];
+        let description = kept.replace(char::is_control, " ");
+        Self {
+            description,
+            ..self
+        }
+    }
+
+    /// Without what training does not read, to save memory.
+    pub fn stripped(self, keeps_pssm: bool) -> Self {
+        Self {
+            description: String::new(),
+            pssm: self.pssm.filter(|_| keeps_pssm),
+            other_keys: Vec::new(),
+            ..self
+        }
+    }
+
+    /// What followed the id in its header, if anything did. A corpus does not keep it.
+    pub fn description(&self) -> &str {
+        &self.description
     }
 
     pub fn id(&self) -> &str {

@@ -16,6 +16,7 @@ pub use extension::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
 pub use format::Format;
 pub use labels::labels;
 pub use need::Need;
+pub use records::Sequences;
 
 use crate::alignment::blocks;
 use crate::structure::{Polymer, mmcif, pdb};

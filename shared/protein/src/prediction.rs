@@ -1,14 +1,21 @@
 //! What a model says of a chain.
 
-use serde::Serialize;
+mod segment;
 
-use crate::{Assignment, Chain, State};
+use serde::{Deserialize, Serialize};
+
+use crate::{Assignment, Chain, Error, Labels, Result, State};
+use segment::runs;
+pub use segment::{Kind, Segment};
 
 /// A state and three probabilities for each residue of one chain.
-#[derive(Debug, Clone, PartialEq)]
+///
+/// It serialises without its class. Check one that was read with [`fits`](Self::fits).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Prediction {
     states: Vec<State>,
     probabilities: Vec<[f32; 3]>,
+    #[serde(skip)]
     class: Option<Assignment>,
     ss8: Option<String>,
     disorder: Option<Vec<f32>>,
@@ -48,6 +55,38 @@ impl Prediction {
         assert_eq!(probabilities.len(), self.states.len());
         self.disorder = Some(probabilities);
         self
+    }
+
+    /// Whether it is a whole and sound prediction of this many residues.
+    pub fn fits(&self, residues: usize) -> bool {
+        let optional = [self.ss8().map(str::len), self.disorder().map(<[f32]>::len)];
+        let mut lengths =
+            (optional.into_iter().flatten()).chain([self.states.len(), self.probabilities.len()]);
+        let mut shares =
+            (self.probabilities.iter().flatten()).chain(self.disorder.iter().flatten());
+        let mut letters = self.ss8().unwrap_or_default().bytes();
+        lengths.all(|length| length == residues)
+            && shares.all(|share| (0.0..=1.0).contains(share))
+            && letters.all(|letter| State::from_dssp(letter).is_some())
+    }
+
+    /// Each helix, strand and disordered stretch, in the order of their starts.
+    pub fn segments(&self) -> Vec<Segment> {
+        let kinds = self.states.iter().map(|state| match state {
+            State::Helix => Some(Kind::Helix),
+            State::Strand => Some(Kind::Strand),
+            State::Coil => None,
+        });
+        let mut segments = runs(kinds.zip(self.confidences()));
+        let disorder = self.disorder().unwrap_or_default().iter();
+        segments.extend(runs(disorder.map(|&p| {
+            (
+                (p > 0.5).then_some(Kind::Disordered),
+                confidence(2.0 * p - 1.0),
+            )
+        })));
+        segments.sort_by_key(|segment| segment.start);
+        segments
     }
 
     /// DSSP's eight states, if the model predicts them.
@@ -95,8 +134,7 @@ impl Prediction {
             .zip(&self.probabilities)
             .map(|(state, p)| {
                 let own = state.index();
-                let lead = p[own] - p[(own + 1) % 3].max(p[(own + 2) % 3]);
-                ((10.0 * lead) as u8).min(9)
+                confidence(p[own] - p[(own + 1) % 3].max(p[(own + 2) % 3]))
             })
     }
 
@@ -123,8 +161,58 @@ impl Prediction {
             probabilities: &self.probabilities,
             ss8: self.ss8(),
             p_disorder: self.disorder(),
+            description: chain.description(),
         }
     }
+}
+
+/// Reads the format `json`.
+pub fn read_json(text: &[u8]) -> Result<Vec<(Chain, Prediction)>> {
+    #[derive(Deserialize)]
+    struct Document {
+        chains: Vec<Stored>,
+    }
+    #[derive(Deserialize)]
+    struct Stored {
+        id: String,
+        seq: String,
+        ss: String,
+        class: Option<String>,
+        probabilities: Vec<[f32; 3]>,
+        ss8: Option<String>,
+        p_disorder: Option<Vec<f32>>,
+        #[serde(default)]
+        description: String,
+    }
+    let read =
+        |stored: Stored| {
+            let chain = Chain::new(stored.id, stored.seq)?.with_description(&stored.description);
+            let class = |name: String| {
+                Assignment::named(&name).ok_or_else(|| chain.error("its class is unknown"))
+            };
+            let prediction = Prediction {
+                states: Labels::new(stored.ss)
+                    .map_err(|error| error.in_chain(chain.id()))?
+                    .states()
+                    .flatten()
+                    .collect(),
+                probabilities: stored.probabilities,
+                class: stored.class.map(class).transpose()?,
+                ss8: stored.ss8,
+                disorder: stored.p_disorder,
+            };
+            match prediction.fits(chain.len()) {
+                true => Ok((chain, prediction)),
+                false => Err(chain
+                    .error("it needs a state, and probabilities from 0 to 1, for each residue")),
+            }
+        };
+    let document: Document = serde_json::from_slice(text).map_err(Error::new)?;
+    document.chains.into_iter().map(read).collect()
+}
+
+fn confidence(lead: f32) -> u8 {
+    ((10.0 * lead) as u8).min(9)
 }
 
 #[derive(Debug, Serialize)]
@@ -141,4 +229,6 @@ pub struct Record<'a> {
     pub ss8: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub p_disorder: Option<&'a [f32]>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub description: &'a str,
 }

@@ -3,7 +3,9 @@
 use crate::{Error, Result};
 
 /// A residue's secondary structure. The order H, E, C numbers the classes everywhere.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[repr(u8)]
 pub enum State {
     Helix,

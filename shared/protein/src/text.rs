@@ -239,9 +239,15 @@ pub fn plain(line: &[u8]) -> Cow<'_, [u8]> {
 
 /// `text` as a TSV field that a spreadsheet shows as text and never runs as a formula.
 pub fn tsv_field(text: &str) -> String {
+    field(text, '\t')
+}
+
+/// The same, between any separators.
+pub fn field(text: &str, separator: char) -> String {
     let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
     let text = if formula { "'" } else { "" }.to_owned() + &text.replace(char::is_control, " ");
-    if text.contains('"') {
+    // Where the comma is the decimal mark, a spreadsheet parts a CSV file at semicolons.
+    if text.contains(['"', separator]) || (separator == ',' && text.contains(';')) {
         format!("\"{}\"", text.replace('"', "\"\""))
     } else {
         text

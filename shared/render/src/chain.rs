@@ -9,11 +9,6 @@ use crate::{
     svg::{CELL, FAINT, INK, MONO, MUTED, Markup, RULE, colour, document, escape, name, put},
 };
 
-/// Residues in a row, unless the screen is narrow.
-pub const COLUMNS: usize = 60;
-/// The fewest columns that leave room for the legend.
-const NARROWEST: usize = 20;
-
 const MARGIN: f64 = 16.0;
 /// Room for the tracks' names.
 const GUTTER: f64 = 64.0;
@@ -21,13 +16,6 @@ const CARTOON: f64 = 24.0;
 const BARS: f64 = 20.0;
 /// Far from each state's colour.
 const DISORDER: &str = "#c98a1b";
-
-/// One chain as an SVG document, in rows of `columns` residues.
-pub fn draw(chain: &Chain, prediction: &Prediction, columns: usize) -> String {
-    let mut sheet = Sheet::new(columns, false);
-    sheet.add(chain, prediction);
-    sheet.finish()
-}
 
 /// Chains drawn one below another.
 pub(crate) struct Sheet {
@@ -44,7 +32,7 @@ impl Sheet {
     pub fn new(columns: usize, labels: bool) -> Self {
         Self {
             body: Markup::default(),
-            columns: columns.max(NARROWEST),
+            columns,
             labels,
             ids: Vec::new(),
             longest: 0,
@@ -52,11 +40,11 @@ impl Sheet {
         }
     }
 
-    pub fn add(&mut self, chain: &Chain, prediction: &Prediction) {
+    pub fn add(&mut self, chain: &Chain, prediction: &Prediction, residues: Range<usize>) {
         self.ids.push(chain.id().into());
-        self.longest = self.longest.max(chain.len());
+        self.longest = self.longest.max(residues.len());
         if !self.labels {
-            self.heading(chain, prediction);
+            self.heading(chain, prediction, &residues);
         }
         let labels = chain.labels().filter(|_| self.labels);
         let tracks = Tracks {
@@ -67,8 +55,8 @@ impl Sheet {
             ss8: prediction.ss8(),
             disorder: prediction.disorder(),
         };
-        for start in (0..chain.len()).step_by(self.columns) {
-            self.row(&tracks, start..chain.len().min(start + self.columns));
+        for start in residues.clone().step_by(self.columns) {
+            self.row(&tracks, start..residues.end.min(start + self.columns));
         }
         self.y += 8.0;
     }
@@ -92,18 +80,28 @@ impl Sheet {
         MARGIN + if self.columns < 40 { 0.0 } else { GUTTER }
     }
 
-    fn heading(&mut self, chain: &Chain, prediction: &Prediction) {
-        // A generous width for a letter, because the viewer chooses the font.
-        let room = (self.shown(chain.len()) as f64 * CELL / 10.0) as usize;
-        let mut title: String = chain.id().chars().take(room).collect();
-        if title.len() < chain.id().len() {
-            title.push('…');
-        }
-        let (out, y, title) = (&mut self.body, self.y + 14.0, escape(&title));
+    fn heading(&mut self, chain: &Chain, prediction: &Prediction, residues: &Range<usize>) {
+        // Generous widths for a letter, because the viewer chooses the font.
+        let room = self.shown(residues.len()) as f64 * CELL;
+        let (out, y, title) = (&mut self.body, self.y + 14.0, cut(chain.id(), room / 10.0));
         put!(out, r#"<text x="{MARGIN}" y="{y}" fill="{INK}" "#);
         put!(out, r#"font-size="16" font-weight="600">{title}</text>"#);
 
         let mut y = y + 24.0;
+        let (first, last, length) = (residues.start + 1, residues.end, chain.len());
+        let part = format!("residues {first}-{last}; shares are of all {length}");
+        let notes = [
+            chain.description(),
+            if residues.len() < length { &part } else { "" },
+        ];
+        for note in notes.into_iter().filter(|note| !note.is_empty()) {
+            let (above, note) = (y - 5.0, cut(note, room / 7.0));
+            put!(
+                out,
+                r#"<text x="{MARGIN}" y="{above}" font-size="12">{note}</text>"#
+            );
+            y += 20.0;
+        }
         let percent = |count: usize| format!("{:.0}%", 100.0 * count as f64 / chain.len() as f64);
         let class = (prediction.class()).map(|class| ("structural class", class.to_string()));
         let disordered = prediction.disordered();
@@ -132,6 +130,7 @@ impl Sheet {
         let centre = |residue| x(residue) + CELL / 2.0;
 
         self.y += 10.0;
+        let top = self.y + 4.0;
         let (out, y) = (&mut self.body, self.y);
         put!(out, r#"<g text-anchor="middle" font-size="10">"#);
         for residue in residues.clone().filter(|&r| r == 0 || r % 10 == 9) {
@@ -171,8 +170,19 @@ impl Sheet {
             put!(self.body, r#"<path d="M{left} {half}H{right}" "#);
             put!(self.body, r#"stroke="{FAINT}" stroke-dasharray="2 5"/>"#);
             let tenths = |&p: &f32| Some((20.0 * f64::from(p)).round() / 2.0);
-            self.bars(DISORDER, disorder[residues].iter().map(tenths));
+            self.bars(DISORDER, disorder[residues.clone()].iter().map(tenths));
         }
+        // The web page finds the residue under the pointer by these.
+        let (first, count, height) = (residues.start, residues.len(), self.y - top);
+        put!(
+            self.body,
+            r#"<rect data-first="{first}" data-count="{count}" x="{left}" y="{top}" "#
+        );
+        put!(
+            self.body,
+            r#"width="{}" height="{height}" fill="none"/>"#,
+            count as f64 * CELL
+        );
         self.y += 20.0;
     }
 
@@ -226,6 +236,12 @@ impl Sheet {
             );
         }
     }
+}
+
+/// At most this many letters of a user's text, as markup.
+fn cut(text: &str, letters: f64) -> String {
+    let kept: String = text.chars().take(letters as usize).collect();
+    escape(&kept).into_owned() + if kept.len() < text.len() { "…" } else { "" }
 }
 
 struct Tracks<'a> {

@@ -5,7 +5,11 @@ use std::str::FromStr;
 use std::{fmt, io};
 
 pub(crate) const JSON_OPENING: &str = "{\"chains\":[";
-pub(crate) const TSV_HEADER: &str = "id\tpos\taa\tss\tconfidence\tp_h\tp_e\tp_c";
+/// The first columns of each table, which every model fills.
+pub(crate) const RESIDUE_COLUMNS: &str = "id pos aa ss confidence p_h p_e p_c";
+pub(crate) const SEGMENT_COLUMNS: &str = "id start end ss length confidence";
+pub(crate) const SUMMARY_COLUMNS: &str = "id length helix strand coil";
+pub(crate) const GFF_OPENING: &str = "##gff-version 3\n#!processor psrsm\n";
 
 /// `docs/formats.md` gives each one's layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +20,10 @@ pub enum Format {
     Tsv,
     Json,
     Svg,
+    Csv,
+    Segments,
+    Gff3,
+    Summary,
 }
 
 impl Format {
@@ -27,6 +35,10 @@ impl Format {
             Self::Tsv,
             Self::Json,
             Self::Svg,
+            Self::Csv,
+            Self::Segments,
+            Self::Gff3,
+            Self::Summary,
         ]
         .into_iter()
     }
@@ -36,9 +48,12 @@ impl Format {
         Self::EXTENSIONS[self as usize]
     }
 
-    /// All that a file of predictions may end in: each format's name, then `.fa` for FASTA and
-    /// `.txt` for any.
-    pub const EXTENSIONS: &[&str] = &["horiz", "ss2", "fasta", "tsv", "json", "svg", "fa", "txt"];
+    /// All that a file of predictions may end in: each format's name, then `.fa` for FASTA,
+    /// `.gff` for GFF3 and `.txt` for any.
+    pub const EXTENSIONS: &[&str] = &[
+        "horiz", "ss2", "fasta", "tsv", "json", "svg", "csv", "segments", "gff3", "summary", "fa",
+        "gff", "txt",
+    ];
 
     /// The format that a file's name asks for, which is `horiz` if the name does not say.
     pub fn of_path(path: &Path) -> io::Result<Self> {
@@ -46,6 +61,7 @@ impl Format {
         let name = match extension.as_deref() {
             None | Some("txt" | "out") => "horiz",
             Some("fa") => "fasta",
+            Some("gff") => "gff3",
             Some(other) => other,
         };
         name.parse().map_err(|list| {
@@ -58,6 +74,7 @@ impl Format {
         match self {
             Self::Json => "application/json",
             Self::Svg => "image/svg+xml",
+            Self::Csv => "text/csv; charset=utf-8",
             _ => "text/plain; charset=utf-8",
         }
     }
@@ -73,9 +90,14 @@ impl Format {
                 && text.lines().skip(1).step_by(2).all(is_states))
     }
 
-    /// The same for the two formats that hold nothing to predict from.
+    /// The same for the formats that hold nothing to predict from.
     pub fn is_table_or_picture(text: &str) -> bool {
-        text.starts_with(TSV_HEADER)
+        let begins = |columns: &str, separator| text.starts_with(&columns.replace(' ', separator));
+        [RESIDUE_COLUMNS, SEGMENT_COLUMNS, SUMMARY_COLUMNS]
+            .iter()
+            .any(|own| begins(own, "\t"))
+            || begins(RESIDUE_COLUMNS, ",")
+            || text.starts_with(GFF_OPENING)
             || text.starts_with("<svg ") && text.contains("\"Predicted secondary structure of ")
     }
 }

@@ -4,11 +4,14 @@
 mod cartoon;
 mod chain;
 mod format;
+mod gff;
+mod picture;
 mod report;
 mod svg;
+mod tables;
 mod writer;
 
-pub use chain::{COLUMNS, draw};
 pub use format::Format;
+pub use picture::{Columns, Picture, Residues};
 pub use report::{STYLE, report, search_report, validation_report};
 pub use writer::Writer;

@@ -1,70 +1,119 @@
 //! Streams predictions in one of the formats.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
-use protein::text::tsv_field;
+use protein::prediction::Kind;
 use protein::{Chain, MAX_RESIDUES, Prediction, fasta, psipred};
 
-use crate::chain::{COLUMNS, Sheet};
-use crate::format::{Format, JSON_OPENING, TSV_HEADER};
+use crate::chain::Sheet;
+use crate::format::{Format, GFF_OPENING, JSON_OPENING};
+use crate::picture::Picture;
+use crate::{gff, tables};
 
 /// Writes each chain with one call to `out`, which therefore needs no buffer. A picture states its
 /// height first, so it waits for [`finish`](Self::finish).
 pub struct Writer<W> {
     out: W,
     format: Format,
+    picture: Picture,
     sheet: Sheet,
-    residues: usize,
+    is_empty: bool,
+    /// In the picture: those that it has been told of, and those that it has.
+    expected: usize,
+    drawn: usize,
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, format: Format) -> Self {
+        Self::with_picture(out, format, Picture::default())
+    }
+
+    pub fn with_picture(out: W, format: Format, picture: Picture) -> Self {
         Self {
             out,
             format,
-            sheet: Sheet::new(COLUMNS, false),
-            residues: 0,
+            picture,
+            sheet: Sheet::new(picture.columns.0, false),
+            is_empty: true,
+            expected: 0,
+            drawn: 0,
+        }
+    }
+
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    /// Says before a chain is predicted whether [`write`](Self::write) would refuse it.
+    pub fn expect(&mut self, chain: &Chain) -> io::Result<()> {
+        match self.format {
+            Format::Svg => make_room(&mut self.expected, self.picture, chain).map(drop),
+            _ => Ok(()),
         }
     }
 
     pub fn write(&mut self, chain: &Chain, prediction: &Prediction) -> io::Result<()> {
-        let (mut text, is_first) = (Vec::new(), self.residues == 0);
-        self.residues += chain.len();
+        let mut text = match std::mem::take(&mut self.is_empty) {
+            true => self.opening(Some(prediction)).into_bytes(),
+            false if self.format == Format::Json => b",\n".into(),
+            false => Vec::new(),
+        };
+        let out = &mut text;
         match self.format {
-            Format::Horiz => psipred::write_horiz(&mut text, chain, prediction)?,
-            Format::Ss2 => psipred::write_ss2(&mut text, chain, prediction)?,
-            Format::Fasta => {
-                fasta::write(&mut text, title(chain, prediction), &prediction.letters())?
+            Format::Horiz => psipred::write_horiz(out, chain, prediction)?,
+            Format::Ss2 => psipred::write_ss2(out, chain, prediction)?,
+            Format::Fasta => fasta::write(out, title(chain, prediction), &prediction.letters())?,
+            Format::Tsv => tables::residues(out, chain, prediction, '\t')?,
+            Format::Csv => tables::residues(out, chain, prediction, ',')?,
+            Format::Segments => tables::segments(out, chain, prediction)?,
+            Format::Summary => tables::summary(out, chain, prediction)?,
+            Format::Gff3 => gff::write(out, chain, prediction)?,
+            Format::Json => serde_json::to_writer(out, &prediction.record(chain))?,
+            Format::Svg => {
+                let residues = make_room(&mut self.drawn, self.picture, chain)?;
+                self.sheet.add(chain, prediction, residues);
             }
-            Format::Tsv => write_tsv(&mut text, chain, prediction, is_first)?,
-            Format::Json => {
-                text.extend(
-                    if is_first { JSON_OPENING } else { "," }
-                        .bytes()
-                        .chain([b'\n']),
-                );
-                serde_json::to_writer(&mut text, &prediction.record(chain))?;
-            }
-            Format::Svg if self.residues > MAX_RESIDUES => {
-                return Err(io::Error::other(format!(
-                    "one picture holds at most {MAX_RESIDUES} residues; draw a file per chain"
-                )));
-            }
-            Format::Svg => self.sheet.add(chain, prediction),
         }
         self.out.write_all(&text)
     }
 
     /// Closes the document, flushes, and gives `out` back.
     pub fn finish(mut self) -> io::Result<W> {
-        match (self.format, self.residues) {
-            (Format::Tsv, 0) => writeln!(self.out, "{TSV_HEADER}")?,
-            (Format::Json, 0) => writeln!(self.out, "{JSON_OPENING}\n]}}")?,
-            (Format::Json, _) => writeln!(self.out, "\n]}}")?,
-            (Format::Svg, _) => self.out.write_all(self.sheet.finish().as_bytes())?,
+        if self.is_empty {
+            self.out.write_all(self.opening(None).as_bytes())?;
+        }
+        match self.format {
+            Format::Json if self.is_empty => writeln!(self.out, "]}}")?,
+            Format::Json => writeln!(self.out, "\n]}}")?,
+            Format::Svg => self.out.write_all(self.sheet.finish().as_bytes())?,
             _ => {}
         }
         self.out.flush().map(|()| self.out)
+    }
+
+    fn opening(&self, first: Option<&Prediction>) -> String {
+        match self.format {
+            Format::Horiz | Format::Ss2 | Format::Fasta | Format::Svg => String::new(),
+            Format::Json => format!("{JSON_OPENING}\n"),
+            Format::Gff3 => GFF_OPENING.into(),
+            table => tables::header(table, first),
+        }
+    }
+}
+
+/// Adds the chain's residues in a picture to `count`, and returns them.
+fn make_room(count: &mut usize, picture: Picture, chain: &Chain) -> io::Result<Range<usize>> {
+    let refuse = |cause: String| io::Error::new(io::ErrorKind::InvalidInput, cause);
+    let residues = picture
+        .shown(chain)
+        .map_err(|error| refuse(error.to_string()))?;
+    *count += residues.len();
+    match *count {
+        ..=MAX_RESIDUES => Ok(residues),
+        _ => Err(refuse(format!(
+            "one picture holds at most {MAX_RESIDUES} residues; draw a file per chain"
+        ))),
     }
 }
 
@@ -72,10 +121,10 @@ impl<W: Write> Writer<W> {
 fn title(chain: &Chain, prediction: &Prediction) -> String {
     let mut title = chain.id().to_owned() + &prediction.class_note();
     title.extend(prediction.ss8().map(|letters| format!(" ss8={letters}")));
-    if let Some(disordered) = prediction.disordered() {
-        let residues: Vec<_> = (1..).zip(disordered).collect();
-        let runs = residues.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1);
-        let runs = runs.map(|run| format!("{}-{}", run[0].0, run[run.len() - 1].0));
+    if prediction.disorder().is_some() {
+        let runs = prediction.segments().into_iter();
+        let runs = runs.filter(|run| run.kind == Kind::Disordered);
+        let runs = runs.map(|run| format!("{}-{}", run.start, run.end));
         let runs = Vec::from_iter(runs).join(",");
         title += &format!(
             " disordered={}",
@@ -83,44 +132,6 @@ fn title(chain: &Chain, prediction: &Prediction) -> String {
         );
     }
     title
-}
-
-fn write_tsv(
-    out: &mut Vec<u8>,
-    chain: &Chain,
-    prediction: &Prediction,
-    header: bool,
-) -> io::Result<()> {
-    let (class, ss8, disorder) = (prediction.class(), prediction.ss8(), prediction.disorder());
-    if header {
-        let others = [
-            class.map(|_| "\tclass"),
-            ss8.map(|_| "\tss8"),
-            disorder.map(|_| "\tp_disorder"),
-        ];
-        writeln!(
-            out,
-            "{TSV_HEADER}{}",
-            String::from_iter(others.into_iter().flatten())
-        )?;
-    }
-    let id = tsv_field(chain.id());
-    for (index, (aa, confidence)) in chain
-        .seq()
-        .chars()
-        .zip(prediction.confidences())
-        .enumerate()
-    {
-        let (position, ss) = (index + 1, prediction.states()[index]);
-        let [h, e, c] = prediction.probabilities()[index];
-        write!(out, "{id}\t{position}\t{aa}\t{ss}\t{confidence}")?;
-        write!(out, "\t{h:.3}\t{e:.3}\t{c:.3}")?;
-        class.map_or(Ok(()), |class| write!(out, "\t{class}"))?;
-        ss8.map_or(Ok(()), |all| write!(out, "\t{}", &all[index..=index]))?;
-        disorder.map_or(Ok(()), |all| write!(out, "\t{:.3}", all[index]))?;
-        writeln!(out)?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -190,6 +201,58 @@ mod tests {
         assert!(lines[0].starts_with("id\tpos\taa\tss\t"));
         assert_eq!(lines[1], "'=1+1\t1\tM\tH\t5\t0.750\t0.050\t0.200");
         assert!(lines[4].starts_with("\"\"\"x\"\t2\tK\tC\t9"));
+    }
+
+    #[test]
+    fn the_tables_count_from_one_and_keep_text_as_text() {
+        let chain = Chain::new("sp|P0CG48|a;b", "MKVLA").unwrap();
+        let chain = chain.with_description("=1, \"x\"");
+        let (helix, strand) = ([0.85, 0.0, 0.15], [0.25, 0.5, 0.25]);
+        let states = [0, 0, 2, 1, 1].map(|state| State::ALL[state]).into();
+        let prediction = Prediction::new(
+            states,
+            vec![helix, [1., 0., 0.], [0., 0., 1.], strand, strand],
+        );
+        let prediction = prediction.with_disorder(vec![0.0, 0.75, 1.0, 0.5, 0.0]);
+        let lines = |format| {
+            let mut writer = Writer::new(Vec::new(), format);
+            writer.write(&chain, &prediction).unwrap();
+            let text = String::from_utf8(writer.finish().unwrap()).unwrap();
+            assert!(Format::is_table_or_picture(&text), "{text}");
+            Vec::from_iter(
+                text.replace("sp|P0CG48|a", "")
+                    .lines()
+                    .map(|line| line.replace('\t', " ")),
+            )
+        };
+        assert_eq!(
+            lines(Format::Segments),
+            [
+                "id start end ss length confidence",
+                ";b 1 2 H 2 8.0",
+                ";b 2 3 D 2 7.0",
+                ";b 4 5 E 2 2.0"
+            ]
+        );
+        assert_eq!(
+            lines(Format::Summary),
+            [
+                "id length helix strand coil disordered confidence accession description",
+                r#";b 5 0.400 0.400 0.200 0.400 5.8 P0CG48 "'=1, ""x""""#
+            ]
+        );
+        assert_eq!(
+            lines(Format::Csv)[1],
+            "\";b\",1,M,H,7,0.850,0.000,0.150,0.000"
+        );
+        assert_eq!(
+            lines(Format::Gff3)[2..5],
+            [
+                "##sequence-region %3Bb 1 5",
+                "%3Bb psrsm polypeptide 1 5 . . . Name=%3Bb;Note=%3D1%2C %22x%22",
+                "%3Bb psrsm peptide_helix 1 2 8.0 . . ."
+            ]
+        );
     }
 
     #[test]

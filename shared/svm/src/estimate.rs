@@ -17,6 +17,11 @@ pub struct Estimate {
 /// A kernel value costs its features, and as much again as this many for its exponential.
 const EXP_COST: f64 = 60.0;
 
+/// Of one kernel value between rows of this width.
+pub fn kernel_work(width: usize) -> f64 {
+    width as f64 + EXP_COST
+}
+
 /// For two classes with this many rows together. Fitted to trainings on protein profiles, and
 /// raised to cover the time outside the kernel.
 pub(crate) fn expected_kernel_values(rows: f64) -> f64 {
@@ -24,13 +29,13 @@ pub(crate) fn expected_kernel_values(rows: f64) -> f64 {
 }
 
 pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
-    let (rows, width) = (rows as f64, width as f64);
+    let rows = rows as f64;
     let pairs = (classes * classes.saturating_sub(1) / 2) as f64;
     let pair_rows = 2.0 * rows / classes.max(2) as f64;
     let values = pairs * expected_kernel_values(pair_rows);
     Estimate {
-        work: values * (width + EXP_COST),
-        bytes: (16e6 + 4e4 * rows.sqrt() + rows * (0.8 * width + 170.0)) as u64,
+        work: values * kernel_work(width),
+        bytes: (16e6 + 4e4 * rows.sqrt() + rows * (0.8 * width as f64 + 170.0)) as u64,
     }
 }
 
@@ -38,5 +43,5 @@ pub fn estimate(rows: usize, width: usize, classes: usize) -> Estimate {
 pub fn work_per_second() -> f64 {
     // A bad PSRSM_ISA is reported by the training itself.
     let isa = Isa::current().unwrap_or_else(|_| Isa::fastest());
-    fused_loop_rate(isa, 256, 256, Duration::from_millis(2)) * (TIMED_WIDTH as f64 + EXP_COST)
+    fused_loop_rate(isa, 256, 256, Duration::from_millis(2)) * kernel_work(TIMED_WIDTH)
 }

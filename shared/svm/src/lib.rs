@@ -22,7 +22,7 @@ mod train;
 pub use classifier::{Classifier, Pair, vote};
 pub use cross_validate::cross_validate;
 pub use error::Error;
-pub use estimate::{Estimate, estimate, work_per_second};
+pub use estimate::{Estimate, estimate, kernel_work, work_per_second};
 pub use libsvm::write_libsvm_rows;
 pub use params::Params;
 pub use simd::{Isa, Rows};

@@ -79,7 +79,7 @@ impl Client {
         // Not read as a recipe, since a later server's may have keys that we do not know.
         let recipe: toml::Table = info.recipe.parse()?;
         let source = recipe.get("channels").and_then(|own| own.get("source"));
-        if source.is_some_and(|source| source.as_str() == Some("pssm")) {
+        if source.is_some_and(|source| matches!(source.as_str(), Some("pssm" | "profile"))) {
             client.need = Need::Profiles;
         }
         Ok(client)
@@ -102,7 +102,8 @@ impl Client {
             file: None,
         };
         let residues: usize = chains.iter().map(Chain::len).sum();
-        let fits = residues as u64 <= self.limits.request_residues
+        let charge = self.limits.chain_charge * chains.len().saturating_sub(1) as u64;
+        let fits = residues as u64 + charge <= self.limits.request_residues
             && request.encoded_len() as u64 <= self.limits.body_bytes;
         if !fits && chains.len() > 1 {
             let (first, second) = chains.split_at(chains.len() / 2);

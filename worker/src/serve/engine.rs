@@ -2,43 +2,45 @@
 
 use std::sync::{Arc, RwLock, mpsc};
 
-use base::Digest;
+use base::{Digest, Monitor};
 use pipeline::prediction::Predictor;
 use protein::{Chain, Prediction, input::Need};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    limits::{Input, Limits},
+    connections::Use,
+    limits::{Input, LimitFlags, Limits},
     metrics::Metrics,
-    queue::{Queue, Request, TURN},
+    queue::{Queue, Request},
     refusal::Refusal,
+    turns::Turns,
 };
 
-/// Requests decoded at once. Decoding can take several times a body's size in memory.
-const DECODERS: usize = 4;
-
-/// Short requests, and as many long ones, whose channels are made at once. Under a language model
-/// each takes tens of megabytes and every core.
-const ENCODERS: usize = 2;
+/// Small bodies that are decoded at once, and large ones, so that neither kind waits for the other.
+/// Decoding can take several times a body's size in memory.
+const DECODERS: [usize; 2] = [4, 2];
+const SMALL_BODY: usize = 64 << 10;
+/// The queue's room is counted in shares, since a new model may change its size in residues.
+const SHARES: usize = 1 << 24;
 
 pub struct Engine {
-    pub limits: Limits,
+    pub flags: LimitFlags,
     pub metrics: Metrics,
     pub draining: CancellationToken,
     predictor: RwLock<Predictor>,
     slots: Arc<Semaphore>,
-    decoders: Arc<Semaphore>,
-    /// For short requests and for long ones, so that neither waits for the other.
-    encoders: [Arc<Semaphore>; 2],
+    decoders: [Arc<Semaphore>; 2],
     room: Semaphore,
     queue: mpsc::Sender<Request>,
+    turns: Arc<Turns>,
 }
 
 /// One of `Limits::requests`, given back when its last clone is dropped.
 #[derive(Clone)]
 pub struct Slot {
     _permit: Arc<OwnedSemaphorePermit>,
+    _connection: Option<Use>,
 }
 
 /// What a request does when the queue has no room for it.
@@ -49,10 +51,10 @@ pub enum WhenFull {
 }
 
 pub struct Answer {
-    /// The checksum of the model that was current when the request came.
-    pub model: Digest,
+    /// The checksum of the model that was current when the request came, if one was asked.
+    pub model: Option<Digest>,
     pub input: Input,
-    predictions: Vec<Prediction>,
+    pub predictions: Vec<Prediction>,
 }
 
 impl Answer {
@@ -63,18 +65,18 @@ impl Answer {
 
 impl Engine {
     /// Nothing is predicted until the queue runs.
-    pub fn new(predictor: Predictor, limits: Limits) -> (Arc<Self>, Queue) {
+    pub fn new(predictor: Predictor, flags: LimitFlags) -> (Arc<Self>, Queue) {
         let (metrics, (sender, arrivals)) = (Metrics::new(), mpsc::channel());
         let queue = Queue::new(arrivals, metrics.work.clone());
         let engine = Self {
-            limits,
+            flags,
             metrics,
             draining: CancellationToken::new(),
             predictor: RwLock::new(predictor),
-            slots: Arc::new(Semaphore::new(limits.requests)),
-            decoders: Arc::new(Semaphore::new(DECODERS)),
-            encoders: [(); 2].map(|()| Arc::new(Semaphore::new(ENCODERS))),
-            room: Semaphore::new(limits.queue_residues),
+            slots: Arc::new(Semaphore::new(flags.requests)),
+            decoders: DECODERS.map(|count| Arc::new(Semaphore::new(count))),
+            room: Semaphore::new(SHARES),
+            turns: Arc::default(),
             queue: sender,
         };
         (Arc::new(engine), queue)
@@ -89,52 +91,75 @@ impl Engine {
         change(&mut self.predictor.write().expect("no holder panics"))
     }
 
-    pub fn slot(&self) -> Result<Slot, Refusal> {
+    pub fn limits(&self) -> Limits {
+        self.flags.following(&self.predictor().model)
+    }
+
+    pub fn slot(&self, _connection: Option<Use>) -> Result<Slot, Refusal> {
         let permit = self.slots.clone().try_acquire_owned();
         let _permit = Arc::new(permit.map_err(|_| Refusal::Busy)?);
-        Ok(Slot { _permit })
+        Ok(Slot {
+            _permit,
+            _connection,
+        })
     }
 
     pub fn requests_under_way(&self) -> usize {
-        self.limits.requests - self.slots.available_permits()
+        self.flags.requests - self.slots.available_permits()
     }
 
-    /// `decode` gets the chains out of the request, and `encode` makes the response; both run off
-    /// the async threads. Dropping the future stops the computing.
+    /// Runs work that grows with a body of this size off the async threads, a few at a time.
+    pub async fn decode<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let decoders = self.decoders[usize::from(bytes > SMALL_BODY)].clone();
+        let decoder = decoders.acquire_owned().await;
+        blocking(move || {
+            let _decoder = decoder;
+            work()
+        })
+        .await
+    }
+
+    /// `decode` gets the chains out of a request of this many bytes, and `encode` makes the response;
+    /// both run off the async threads. Dropping the future stops the computing.
     pub async fn predict<R: Send + 'static>(
         &self,
         when_full: WhenFull,
-        decode: impl FnOnce(&Limits, Need) -> Result<Input, Refusal> + Send + 'static,
+        bytes: usize,
+        decode: impl FnOnce(&Limits, Need, &dyn Monitor) -> Result<Input, Refusal> + Send + 'static,
         encode: impl FnOnce(Answer) -> Result<R, Refusal> + Send + 'static,
     ) -> Result<R, Refusal> {
-        let (predictor, limits) = (self.predictor(), self.limits);
-        let (model, need) = (predictor.model.clone(), predictor.need());
-        let decoder = self.decoders.clone().acquire_owned().await;
-        let input = blocking(move || {
-            let _decoder = decoder;
-            decode(&limits, need)
-        })
-        .await?;
-        let residues = input.chains.iter().map(Chain::len).sum();
-        let _room = self.room_for(residues, when_full).await?;
-
-        let abandoned = CancellationToken::new();
+        let (predictor, abandoned) = (self.predictor(), CancellationToken::new());
         let _on_drop = abandoned.clone().drop_guard();
-        let encoders = self.encoders[usize::from(residues > TURN)].clone();
-        let encoder = encoders.acquire_owned().await;
-        let (input, queries) = blocking(move || {
-            let _encoder = encoder;
-            let queries = model.queries(&input.chains, &Abandoned(abandoned))?;
-            Ok((input, queries))
-        })
-        .await?;
+        let (model, need) = (predictor.model.clone(), predictor.need());
+        let (limits, monitor) = (self.flags.following(&model), Abandoned(abandoned.clone()));
+        let input = self
+            .decode(bytes, move || decode(&limits, need, &monitor))
+            .await?;
+        let _room = self.room_for(input.charge, &limits, when_full).await?;
 
-        let (request, voted) = Request::new(predictor.model.clone(), queries);
-        self.queue.send(request).map_err(Refusal::failed)?;
-        let voted = voted.await.map_err(Refusal::failed)??;
+        let (input, voted) = if model.outline().recipe.channels.projection().is_some() {
+            let turn = self
+                .turns
+                .join(&model, &input.chains, self.metrics.work.clone())?;
+            turn.wait().await;
+            blocking(move || {
+                Ok(turn
+                    .compute(&model, &input.chains, abandoned)
+                    .map(|own| (input, own))?)
+            })
+            .await?
+        } else {
+            let (request, voted) = Request::new(model.clone(), model.queries(&input.chains, &())?);
+            self.queue.send(request).map_err(Refusal::failed)?;
+            (input, voted.await.map_err(Refusal::failed)??)
+        };
         blocking(move || {
             encode(Answer {
-                model: predictor.model.checksum(),
+                model: Some(predictor.model.checksum()),
                 predictions: predictor.conclude(&voted).map_err(Refusal::failed)?,
                 input,
             })
@@ -142,18 +167,19 @@ impl Engine {
         .await
     }
 
-    /// A request that fits in one turn needs no room, so long ones cannot crowd it out. The slots
+    /// A short request needs no room, so long ones cannot crowd it out. The slots
     /// bound how many of those there are.
     async fn room_for(
         &self,
         residues: usize,
+        limits: &Limits,
         when_full: WhenFull,
     ) -> Result<Option<SemaphorePermit<'_>>, Refusal> {
-        if residues <= TURN {
+        if residues <= limits.short_residues {
             return Ok(None);
         }
         // A request larger than the whole queue runs when it has the queue to itself.
-        let needed = residues.min(self.limits.queue_residues) as u32;
+        let needed = (residues * SHARES / limits.queue_residues).min(SHARES) as u32;
         let room = match when_full {
             WhenFull::Refuse => self.room.try_acquire_many(needed).ok(),
             WhenFull::Wait => self.room.acquire_many(needed).await.ok(),
@@ -164,7 +190,7 @@ impl Engine {
 
 struct Abandoned(CancellationToken);
 
-impl base::Monitor for Abandoned {
+impl Monitor for Abandoned {
     fn cancelled(&self) -> bool {
         self.0.is_cancelled()
     }

@@ -45,7 +45,7 @@ pub async fn routes(engine: Arc<Engine>, router: Router) -> anyhow::Result<Route
             .register_encoded_file_descriptor_set(messages::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let most = engine.limits.body_bytes;
+    let most = engine.flags.body_bytes;
     let routes = Routes::from(router)
         .add_service(InferenceServer::new(Service(engine)).max_decoding_message_size(most))
         .add_service(health)
@@ -62,6 +62,11 @@ pub async fn routes(engine: Arc<Engine>, router: Router) -> anyhow::Result<Route
 pub fn is_grpc(headers: &HeaderMap) -> bool {
     let media = headers.get(header::CONTENT_TYPE);
     media.is_some_and(|media| media.as_bytes().starts_with(b"application/grpc"))
+}
+
+/// Whether the method takes a stream of messages.
+pub fn is_stream(path: &str) -> bool {
+    path.ends_with("/PredictStream") || path.ends_with("/ServerReflectionInfo")
 }
 
 /// tonic refuses a message that is too large as OUT_OF_RANGE. Other gRPC servers, and our other
@@ -119,7 +124,7 @@ impl Inference for Service {
         &self,
         _: Request<ModelInfoRequest>,
     ) -> Result<Response<ModelInfo>, Status> {
-        let (Predictor { model, class }, limits) = (self.0.predictor(), self.0.limits);
+        let (Predictor { model, class }, limits) = (self.0.predictor(), self.0.limits());
         let outline = model.outline();
         Ok(Response::new(ModelInfo {
             checksum: model.checksum().to_string(),
@@ -139,6 +144,7 @@ impl Inference for Service {
                 request_residues: limits.request_residues as u64,
                 queue_residues: limits.queue_residues as u64,
                 requests: limits.requests as u64,
+                chain_charge: limits.chain_charge as u64,
             }),
         }))
     }
@@ -150,12 +156,13 @@ async fn predict(
     when_full: WhenFull,
 ) -> Result<PredictResponse, Status> {
     // Empty chains take 2 bytes in a message and far more in memory, so these must not queue.
-    if request.chains.len() > engine.limits.request_residues {
+    if request.chains.len() > engine.limits().request_residues {
         let refusal = Refusal::TooLarge("the request has too many chains".into());
         engine.metrics.refused(Protocol::Grpc, &refusal);
         return Err(refusal.into());
     }
-    let decode = move |limits: &Limits, need| {
+    let bytes = prost::Message::encoded_len(&request);
+    let decode = move |limits: &Limits, need, monitor: &dyn base::Monitor| {
         let file = request
             .file
             .as_ref()
@@ -164,6 +171,7 @@ async fn predict(
             need,
             request.chains.into_iter().map(TryInto::try_into),
             file,
+            monitor,
         )
     };
     let encode = |answer: Answer| {
@@ -172,11 +180,11 @@ async fn predict(
                 .chains()
                 .map(|(chain, p)| messages::Prediction::new(chain, p)))
             .collect(),
-            model: answer.model.to_string(),
+            model: answer.model.map(String::from).unwrap_or_default(),
             warnings: answer.input.warnings,
             skipped: answer.input.skipped as u64,
         })
     };
-    let prediction = engine.predict(when_full, decode, encode);
+    let prediction = engine.predict(when_full, bytes, decode, encode);
     Ok(engine.metrics.watch(Protocol::Grpc, prediction).await?)
 }

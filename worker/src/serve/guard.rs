@@ -10,8 +10,11 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
+use tonic::transport::server::TlsConnectInfo;
+
 use super::{
-    body::discard,
+    body::{discard, timed},
+    connections::Activity,
     engine::{Engine, Slot},
     grpc, http,
     metrics::Protocol,
@@ -30,6 +33,10 @@ pub async fn check(State(guard): State<Arc<Guard>>, mut request: Request, next: 
     let Err(refusal) = guard.admit(&mut request) else {
         // A slot must outlast the request's parts, which a handler drops early.
         let _slot = request.extensions().get::<Slot>().cloned();
+        if is_grpc {
+            let is_stream = grpc::is_stream(request.uri().path());
+            request = request.map(|body| timed(body, guard.engine.flags.upload, is_stream));
+        }
         return grpc::with_usual_code(next.run(request).await);
     };
     if is_grpc {
@@ -59,12 +66,16 @@ impl Guard {
             None if is_local(request) => (),
             None => return Err(Refusal::Foreign),
         }
-        if path == http::PREDICT || path.starts_with(grpc::PREDICT) {
-            let most = self.engine.limits.body_bytes;
+        if [http::PREDICT, http::RENDER].contains(&path) || path.starts_with(grpc::PREDICT) {
+            let most = self.engine.flags.body_bytes;
             if (text(request, header::CONTENT_LENGTH).parse()).is_ok_and(|n: usize| n > most) {
-                return Err(self.engine.limits.body_too_large());
+                return Err(self.engine.limits().body_too_large());
             }
-            request.extensions_mut().insert(self.engine.slot()?);
+            let known = request.extensions();
+            let secure = known.get::<TlsConnectInfo<Arc<Activity>>>();
+            let connection = known.get().or(secure.map(TlsConnectInfo::get_ref));
+            let slot = self.engine.slot(connection.map(|own| own.keep_open()))?;
+            request.extensions_mut().insert(slot);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The HTTP interface, which `page/openapi.json` describes.
 
-use std::{collections::BTreeMap, io, sync::Arc};
+use std::{collections::BTreeMap, io, str::FromStr, sync::Arc};
 
 use axum::{
     Json, Router,
@@ -10,10 +10,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use base::Digest;
+use base::{Digest, Monitor};
 use ensemble::Description;
-use protein::{Chain, input::Need, prediction};
-use render::Format;
+use protein::{Chain, Prediction, input::Need, prediction};
+use render::{Format, Picture};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -26,6 +26,7 @@ use super::{
 };
 
 pub const PREDICT: &str = "/v1/predict";
+pub const RENDER: &str = "/v1/render";
 pub const HEALTH: &str = "/healthz";
 
 /// The first warnings go into headers, for the formats that have no place for them. Proxies allow
@@ -36,11 +37,13 @@ const WARNING_BYTES: usize = 300;
 pub fn router(engine: Arc<Engine>) -> Router {
     Router::new()
         .route(PREDICT, post(predict))
+        .route(RENDER, post(render))
         .route("/v1/model", get(model))
         .route("/metrics", get(metrics))
         .route(HEALTH, get(async || "ok\n"))
         .with_state(engine)
         .merge(page::router())
+        .method_not_allowed_fallback(async || Refusal::Method)
 }
 
 #[derive(Deserialize)]
@@ -49,8 +52,36 @@ struct Options {
     format: Option<String>,
     /// Names a chain that the file does not. It is never opened.
     name: Option<String>,
-    /// Asks for what the page needs: pictures with this many residues in a row, and every format.
-    columns: Option<usize>,
+    /// Residues in a row of a picture. With JSON it asks for the pictures, and for every format.
+    columns: Option<String>,
+    residues: Option<String>,
+}
+
+/// What a response holds.
+#[derive(Clone, Copy)]
+struct Style {
+    format: Format,
+    picture: Option<Picture>,
+}
+
+impl Options {
+    fn read(query: Result<Query<Self>, QueryRejection>) -> Result<(String, Style), Refusal> {
+        fn parsed<T: FromStr<Err: ToString>>(text: Option<String>) -> Result<Option<T>, Refusal> {
+            let value = text.map(|text| text.parse::<T>()).transpose();
+            value.map_err(|cause| Refusal::Invalid(cause.to_string()))
+        }
+        let Query(options) = query.map_err(|error| Refusal::Invalid(error.body_text()))?;
+        let format = parsed(options.format)?.unwrap_or(Format::Json);
+        let (columns, residues) = (parsed(options.columns)?, parsed(options.residues)?);
+        let picture =
+            (columns.is_some() || residues.is_some()).then(|| Picture::new(columns, residues));
+        if picture.is_some() && ![Format::Json, Format::Svg].contains(&format) {
+            return Err(Refusal::Invalid(
+                "`columns` and `residues` need the format svg or json".into(),
+            ));
+        }
+        Ok((options.name.unwrap_or_default(), Style { format, picture }))
+    }
 }
 
 async fn predict(
@@ -59,24 +90,54 @@ async fn predict(
     body: Body,
 ) -> Result<Response, Refusal> {
     let prediction = async {
-        let body = receive(body, &engine.limits).await?;
-        let Query(options) = options.map_err(|error| Refusal::Invalid(error.body_text()))?;
-        let format = options.format.map_or(Ok(Format::Json), |name| name.parse());
-        let format = format.map_err(Refusal::Invalid)?;
-        if options.columns.is_some() && format != Format::Json {
-            return Err(Refusal::Invalid("`columns` needs the format json".into()));
-        }
-        let name = options.name.unwrap_or_default();
-        let decode = move |limits: &Limits, need| decode(&name, &body, limits, need);
-        let encode =
-            move |answer| encode(&answer, format, options.columns).map_err(Refusal::failed);
-        engine.predict(WhenFull::Refuse, decode, encode).await
+        let body = receive(body, &engine).await?;
+        let (name, style) = Options::read(options)?;
+        // Gzip can hide a large file.
+        let is_plain = !body.starts_with(&[0x1f, 0x8b]);
+        let bytes = if is_plain { body.len() } else { usize::MAX };
+        let decode = move |limits: &Limits, need, monitor: &dyn Monitor| {
+            decode(&name, &body, limits, need, monitor)
+        };
+        let encode = move |answer| Ok(encode(&answer, style)?);
+        engine
+            .predict(WhenFull::Refuse, bytes, decode, encode)
+            .await
     };
     engine.metrics.watch(Protocol::Http, prediction).await
 }
 
+/// Writes predictions that the client has already, as JSON, in another format.
+async fn render(
+    State(engine): State<Arc<Engine>>,
+    options: Result<Query<Options>, QueryRejection>,
+    body: Body,
+) -> Result<Response, Refusal> {
+    let body = receive(body, &engine).await?;
+    let (_, style) = Options::read(options)?;
+    let work = engine.decode(body.len(), move || {
+        let (chains, predictions) = prediction::read_json(&body)?.into_iter().unzip();
+        let input = Input {
+            chains,
+            ..Input::default()
+        };
+        let answer = Answer {
+            model: None,
+            input,
+            predictions,
+        };
+        Ok(encode(&answer, style)?)
+    });
+    work.await
+}
+
 /// Goes by content, since `curl -d` and browsers give every body the same media type.
-fn decode(name: &str, body: &[u8], limits: &Limits, need: Need) -> Result<Input, Refusal> {
+fn decode(
+    name: &str,
+    body: &[u8],
+    limits: &Limits,
+    need: Need,
+    monitor: &dyn Monitor,
+) -> Result<Input, Refusal> {
     #[derive(Deserialize)]
     struct Records {
         chains: Vec<Chain>,
@@ -85,27 +146,23 @@ fn decode(name: &str, body: &[u8], limits: &Limits, need: Need) -> Result<Input,
     let object = text.trim_ascii_start().strip_prefix(b"{");
     let meant = object.is_some_and(|keys| keys.trim_ascii_start().starts_with(b"\"chains\""));
     match serde_json::from_slice::<Records>(text) {
-        Ok(records) => limits.read(need, records.chains.into_iter().map(Ok), None),
+        Ok(records) => limits.read(need, records.chains.into_iter().map(Ok), None, monitor),
         Err(error) if meant => Err(Refusal::Invalid(error.to_string())),
-        Err(_) => limits.read(need, std::iter::empty(), Some((name, body))),
+        Err(_) => limits.read(need, std::iter::empty(), Some((name, body)), monitor),
     }
 }
 
-fn encode(answer: &Answer, format: Format, columns: Option<usize>) -> io::Result<Response> {
+fn encode(answer: &Answer, Style { format, picture }: Style) -> io::Result<Response> {
     let Input {
         warnings, skipped, ..
     } = &answer.input;
     let body = match format {
-        Format::Json if columns.is_some() || !warnings.is_empty() => extended(answer, columns)?,
-        _ => write(answer, format)?,
+        Format::Json if picture.is_some() || !warnings.is_empty() => extended(answer, picture)?,
+        _ => write(answer.chains(), format, picture.unwrap_or_default())?,
     };
     let headers = [
         (header::CONTENT_TYPE, format.media_type()),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (
-            HeaderName::from_static("psrsm-model"),
-            &answer.model.to_string(),
-        ),
         (
             HeaderName::from_static("psrsm-skipped"),
             &skipped.to_string(),
@@ -115,7 +172,10 @@ fn encode(answer: &Answer, format: Format, columns: Option<usize>) -> io::Result
             &warnings.len().to_string(),
         ),
     ];
-    let mut response = (headers, body).into_response();
+    let model = answer
+        .model
+        .map(|model| [("psrsm-model", model.to_string())]);
+    let mut response = (model, headers, body).into_response();
     for warning in warnings.iter().take(WARNING_HEADERS) {
         let printable = |c: char| {
             if c.is_ascii_graphic() || c == ' ' {
@@ -131,14 +191,18 @@ fn encode(answer: &Answer, format: Format, columns: Option<usize>) -> io::Result
     Ok(response)
 }
 
-fn write(answer: &Answer, format: Format) -> io::Result<String> {
-    let mut writer = render::Writer::new(Vec::new(), format);
-    (answer.chains()).try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
+fn write<'a>(
+    mut chains: impl Iterator<Item = (&'a Chain, &'a Prediction)>,
+    format: Format,
+    picture: Picture,
+) -> io::Result<String> {
+    let mut writer = render::Writer::with_picture(Vec::new(), format, picture);
+    chains.try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
     String::from_utf8(writer.finish()?).map_err(io::Error::other)
 }
 
-/// The JSON format with further keys: the warnings and, given `columns`, what the page shows.
-fn extended(answer: &Answer, columns: Option<usize>) -> io::Result<String> {
+/// The JSON format with further keys: the warnings and, given a picture, what the page shows.
+fn extended(answer: &Answer, picture: Option<Picture>) -> io::Result<String> {
     #[derive(Serialize)]
     struct Extended<'a> {
         chains: Vec<prediction::Record<'a>>,
@@ -152,13 +216,12 @@ fn extended(answer: &Answer, columns: Option<usize>) -> io::Result<String> {
         pictures: Vec<String>,
         files: BTreeMap<&'static str, String>,
     }
-    let page = |columns| -> io::Result<Page> {
-        let files = Format::all().map(|format| Ok((format.name(), write(answer, format)?)));
+    let page = |picture| -> io::Result<Page> {
+        let files =
+            Format::all().map(|own| Ok((own.name(), write(answer.chains(), own, picture)?)));
+        let draw = |chain| write([chain].into_iter(), Format::Svg, picture);
         Ok(Page {
-            pictures: (answer
-                .chains()
-                .map(|(chain, p)| render::draw(chain, p, columns)))
-            .collect(),
+            pictures: answer.chains().map(draw).collect::<io::Result<_>>()?,
             files: files.collect::<io::Result<_>>()?,
         })
     };
@@ -166,7 +229,7 @@ fn extended(answer: &Answer, columns: Option<usize>) -> io::Result<String> {
         chains: answer.chains().map(|(chain, p)| p.record(chain)).collect(),
         warnings: &answer.input.warnings,
         skipped: answer.input.skipped,
-        page: columns.map(page).transpose()?,
+        page: picture.map(page).transpose()?,
     })?)
 }
 
@@ -179,7 +242,7 @@ async fn model(State(engine): State<Arc<Engine>>) -> Response {
         class_model: Option<Digest>,
         limits: Limits,
     }
-    let (predictor, limits) = (engine.predictor(), engine.limits);
+    let (predictor, limits) = (engine.predictor(), engine.limits());
     let description = predictor.model.describe();
     Json(Info {
         description,

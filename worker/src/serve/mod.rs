@@ -1,10 +1,12 @@
 //! The inference service: gRPC, HTTP and a web page on one port, in front of one queue.
 //!
 //! A request passes the `guard`, is decoded by `http` or `grpc`, and is admitted by the `engine`,
-//! whose `queue` shares the processors among all requests a slice at a time.
+//! whose `queue` shares the processors among all requests a slice at a time. Under a language model
+//! they take `turns` instead.
 
 mod body;
 mod client;
+mod connections;
 mod engine;
 mod grpc;
 mod guard;
@@ -18,6 +20,7 @@ mod reload;
 mod tls;
 mod token;
 mod trust;
+mod turns;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
@@ -30,15 +33,14 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 use tokio_rustls::TlsAcceptor;
-use tonic::transport::server::TcpIncoming;
 use tracing::{info, warn};
 
 use engine::Engine;
 use guard::Guard;
-use reload::ModelFile;
+use reload::{ModelFile, check_servable};
 
 pub use client::Client;
-pub use limits::Limits;
+pub use limits::LimitFlags;
 pub use token::Token;
 
 pub struct Options {
@@ -48,7 +50,7 @@ pub struct Options {
     pub token: Option<Token>,
     /// PEM files of the certificate chain and of its key.
     pub tls: Option<(PathBuf, PathBuf)>,
-    pub limits: Limits,
+    pub limits: LimitFlags,
     /// How long the requests under way get to finish after SIGTERM.
     pub drain: Duration,
 }
@@ -102,14 +104,9 @@ impl Server {
         self.run(Model::into(model), None, Some(file))
     }
 
-    /// Serves one model until SIGTERM or Ctrl-C.
-    pub fn serve_model(self, model: Model) -> Result<()> {
-        self.run(model.into(), None, None)
-    }
-
-    /// The same, with the predictor's class model unless the options name another.
+    /// Serves one model until SIGTERM or Ctrl-C, with its class model unless the options name another.
     pub fn serve_predictor(self, predictor: Predictor) -> Result<()> {
-        predictor.model.prepare()?;
+        check_servable(&predictor.model)?;
         self.run(predictor.model, predictor.class, None)
     }
 
@@ -161,7 +158,7 @@ impl Server {
             "serving model {:.12} on {scheme}://{address}",
             model.to_string()
         );
-        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let incoming = connections::accept(listener);
         let draining = engine.draining.cancelled();
         let mut serving = match self.tls {
             Some(acceptor) => server

@@ -19,6 +19,8 @@ pub enum Refusal {
     Foreign,
     #[error("there is nothing at this path; /openapi.json lists what there is")]
     NotFound,
+    #[error("this path takes another method; /openapi.json says which")]
+    Method,
     #[error("the request took too long to arrive")]
     Slow,
     #[error("the server is busy; try again in a moment")]
@@ -43,6 +45,7 @@ impl Refusal {
             Self::Unauthenticated => (StatusCode::UNAUTHORIZED, Code::Unauthenticated),
             Self::Foreign => (StatusCode::FORBIDDEN, Code::PermissionDenied),
             Self::NotFound => (StatusCode::NOT_FOUND, Code::Unimplemented),
+            Self::Method => (StatusCode::METHOD_NOT_ALLOWED, Code::Unimplemented),
             Self::Slow => (StatusCode::REQUEST_TIMEOUT, Code::DeadlineExceeded),
             Self::Busy | Self::Stopping => (StatusCode::SERVICE_UNAVAILABLE, Code::Unavailable),
             Self::Failed => (StatusCode::INTERNAL_SERVER_ERROR, Code::Internal),
@@ -53,6 +56,16 @@ impl Refusal {
 impl From<protein::Error> for Refusal {
     fn from(error: protein::Error) -> Self {
         Self::Invalid(error.to_string())
+    }
+}
+
+/// From writing a response in memory, which only a picture's limits can fail.
+impl From<std::io::Error> for Refusal {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::InvalidInput => Self::Invalid(error.to_string()),
+            _ => Self::failed(error),
+        }
     }
 }
 

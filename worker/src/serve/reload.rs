@@ -8,9 +8,9 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use base::Digest;
-use ensemble::Model;
+use ensemble::{Channels, Model};
 use pipeline::prediction::Predictor;
 use tracing::{info, warn};
 
@@ -34,9 +34,19 @@ pub trait Served: Sized {
     fn install(self, predictor: &mut Predictor) -> Option<Digest>;
 }
 
+/// Also does now what the first prediction would.
+pub fn check_servable(model: &Model) -> Result<()> {
+    ensure!(
+        !matches!(model.outline().recipe.channels, Channels::Embeddings(_)),
+        "this model reads embeddings from files, which a request cannot bring; use `psrsm predict`"
+    );
+    Ok(model.prepare()?)
+}
+
 impl Served for Model {
     fn read(path: &Path) -> Result<Self> {
-        Ok(Self::load(path)?)
+        let model = Self::load(path)?;
+        check_servable(&model).map(|()| model)
     }
 
     fn install(self, predictor: &mut Predictor) -> Option<Digest> {

@@ -9,12 +9,12 @@ use rustls::{
     crypto::{CryptoProvider, ring},
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
-use tokio::{net::TcpStream, time::timeout};
+use tokio::time::timeout;
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
-use tonic::transport::server::TcpIncoming;
+
+use super::connections::{self, Connection};
 
 const HANDSHAKE: Duration = Duration::from_secs(10);
-const HANDSHAKES_AT_ONCE: usize = 1024;
 
 #[allow(deprecated, reason = "the alternative, aws-lc, is a large C library")]
 pub fn provider() -> Arc<CryptoProvider> {
@@ -49,11 +49,13 @@ pub fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
 /// Handshakes overlap, so that a slow client delays no other.
 pub fn accept(
     acceptor: TlsAcceptor,
-    incoming: TcpIncoming,
-) -> impl Stream<Item = io::Result<TlsStream<TcpStream>>> {
-    let handshake = move |socket: io::Result<TcpStream>| {
+    incoming: impl Stream<Item = io::Result<Connection>>,
+) -> impl Stream<Item = io::Result<TlsStream<Connection>>> {
+    let handshake = move |socket: io::Result<Connection>| {
         let acceptor = acceptor.clone();
         async move { timeout(HANDSHAKE, acceptor.accept(socket?)).await? }
     };
-    incoming.map(handshake).buffer_unordered(HANDSHAKES_AT_ONCE)
+    incoming
+        .map(handshake)
+        .buffer_unordered(connections::MOST + 1)
 }

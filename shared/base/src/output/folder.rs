@@ -71,6 +71,11 @@ impl Folder {
         self.earlier.iter().map(PathBuf::as_path)
     }
 
+    /// Leaves the name of the next chain to another process that writes here.
+    pub fn pass(&mut self, id: &str) {
+        self.names.next(id, self.extension);
+    }
+
     /// The file of the next chain.
     pub fn allow(&mut self, id: &str) -> io::Result<Output> {
         let path = self.path.join(self.names.next(id, self.extension));
@@ -89,7 +94,7 @@ struct FileNames {
 impl FileNames {
     fn next(&mut self, id: &str, extension: &str) -> String {
         let safe = |(index, c): (usize, char)| {
-            if c.is_ascii_alphanumeric() || (index > 0 && matches!(c, '.' | '-')) {
+            if c.is_ascii_alphanumeric() || (index > 0 && matches!(c, '.' | '-' | '#')) {
                 c
             } else {
                 '_'
@@ -105,8 +110,9 @@ impl FileNames {
         loop {
             *uses += 1;
             let name = match uses {
+                // `a-2` would read as a UniProt isoform.
                 1 => format!("{stem}.{extension}"),
-                _ => format!("{stem}-{uses}.{extension}"),
+                _ => format!("{stem}#{uses}.{extension}"),
             };
             if self.taken.insert(name.to_ascii_lowercase()) {
                 return name;
@@ -122,14 +128,14 @@ mod tests {
     #[test]
     fn names_are_safe_and_distinct() {
         let mut names = FileNames::default();
-        let ids = ["../x", "-rf", "sp|P1|é", "a-2", "a", "A"];
+        let ids = ["../x", "-rf", "sp|P1|é", "a#2", "a", "A"];
         let expected = [
             "_._x.ss2",
             "_rf.ss2",
             "sp_P1__.ss2",
-            "a-2.ss2",
+            "a#2.ss2",
             "a.ss2",
-            "A-3.ss2",
+            "A#3.ss2",
         ];
         assert_eq!(ids.map(|id| names.next(id, "ss2")), expected);
     }

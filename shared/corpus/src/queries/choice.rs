@@ -9,6 +9,8 @@ use protein::{Chain, Error};
 use crate::Report;
 use crate::pairing::{self, Content, Part};
 
+pub(super) const ONLY_LABELS: &str = "these are labels, with no sequence to predict";
+
 /// The chains to predict, and the file of each.
 pub(super) fn choose(mut parts: Vec<Part>, report: &mut Report) -> (Vec<Chain>, Vec<Arc<str>>) {
     let ids = Vec::from_iter(parts.iter().map(|part| part.id().to_owned()));
@@ -39,8 +41,7 @@ pub(super) fn choose(mut parts: Vec<Part>, report: &mut Report) -> (Vec<Chain>, 
             (content, _) => {
                 let reason = match content {
                     Content::Unusable { reason, .. } => reason.clone(),
-                    _ => Error::new("these are labels, with no sequence to predict")
-                        .in_chain(part.id()),
+                    _ => Error::new(ONLY_LABELS).in_chain(part.id()),
                 };
                 report.skipped_chains.push(reason.in_file(&part.file));
                 return false;

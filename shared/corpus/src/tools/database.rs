@@ -87,7 +87,7 @@ impl Database {
             self.scores_from_hits(seq, threads)?
         };
         let has_hits = found.is_some();
-        let mut value = found.map_or_else(|| self.psiblast.align(seq, &[]), Ok)?;
+        let mut value = found.map_or_else(|| self.psiblast.align(seq, &[], &()), Ok)?;
         value.push(u8::from(has_hits));
         self.entry(seq, cache).put(&value)?;
         decode(&value)

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
+use base::Monitor;
 use ndarray::Array2;
 use protein::alignment::Alignment;
 use protein::text::Lines;
@@ -32,19 +33,29 @@ impl Psiblast {
     }
 
     /// The alignment's query, with its profile.
-    pub fn profile(&self, alignment: Alignment, cache: &Cache) -> Result<Chain> {
+    pub fn profile(
+        &self,
+        alignment: Alignment,
+        cache: &Cache,
+        monitor: &dyn Monitor,
+    ) -> Result<Chain> {
         let Alignment { query, rows, .. } = alignment;
         let entry = cache.entry(
             "alignments",
             &[&self.version, query.seq().as_bytes(), &rows.concat()],
         );
         let scores = entry
-            .get_or_put(|| self.align(query.seq(), &rows))
+            .get_or_put(|| self.align(query.seq(), &rows, monitor))
             .map_err(|error| error.in_chain(query.id()))?;
         query.with_pssm(table(&scores)?)
     }
 
-    pub(super) fn align(&self, query: &str, rows: &[Vec<u8>]) -> Result<Vec<u8>> {
+    pub(super) fn align(
+        &self,
+        query: &str,
+        rows: &[Vec<u8>],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<u8>> {
         // psiblast takes a sequence of A, C, G, T and N for DNA, and cannot score one of X alone. A
         // tail of other residues, cut off again below, lets it.
         let telling = query
@@ -67,7 +78,7 @@ impl Psiblast {
             scratch.write_fasta("in.afa", rows.map(|row| [row, &tail].concat()).enumerate())?;
         let subject = scratch.write_fasta("subject.fa", [(0, AMINO_ACIDS)])?;
         let output = scratch.path("out.pssm");
-        self.tool.run(|command| {
+        self.tool.run_until(monitor, |command| {
             command
                 .arg("-in_msa")
                 .arg(&input)

@@ -1,34 +1,31 @@
-//! Channels from a protein language model: its vector for each residue, narrowed by a projection
-//! that is fitted on the training chains.
+//! Vectors from a protein language model.
 
-mod projection;
 mod settings;
 mod vectors;
 
 use std::sync::OnceLock;
 
 use base::Monitor;
-use esm::Weights;
-use rayon::prelude::*;
+use esm::{Embedding, Weights};
 
 use crate::Error;
 
-pub use projection::Projection;
 pub use settings::EsmSettings;
+pub(crate) use settings::single;
 pub use vectors::{EmbedTask, Vectors};
 
-/// A model's way from a sequence to its channels. The weights are loaded on first use.
+/// A model's way from a sequence to its vectors. The weights are loaded on first use.
 pub(crate) struct LanguageModel {
     settings: EsmSettings,
-    pub projection: Projection,
+    pub vectors: Vectors,
     weights: OnceLock<Weights>,
 }
 
 impl LanguageModel {
-    pub fn new(settings: EsmSettings, projection: Projection) -> Self {
+    pub fn new(settings: EsmSettings, vectors: Vectors) -> Self {
         Self {
             settings,
-            projection,
+            vectors,
             weights: OnceLock::new(),
         }
     }
@@ -38,20 +35,20 @@ impl LanguageModel {
         if let Some(weights) = self.weights.get() {
             return Ok(weights);
         }
-        let loaded = self.settings.load(&self.projection.vectors)?;
+        let loaded = self.settings.load(&self.vectors)?;
         Ok(self.weights.get_or_init(|| loaded))
     }
 
-    pub fn channels(
+    /// Weights that were rounded elsewhere, so that the checkpoint is not needed here.
+    pub fn take_weights(&self, weights: Weights) {
+        self.weights.get_or_init(|| weights);
+    }
+
+    pub fn embed(
         &self,
         sequences: &[&[u8]],
         monitor: &dyn Monitor,
-    ) -> Result<Vec<Vec<u8>>, Error> {
-        let weights = self.weights()?;
-        let embeddings = weights.embed_all(sequences, &self.settings.layers, monitor)?;
-        embeddings
-            .par_iter()
-            .map(|embedding| self.projection.channels(embedding))
-            .collect()
+    ) -> Result<Vec<Embedding>, Error> {
+        Ok((self.weights()?).embed_all(sequences, &self.settings.layers, monitor)?)
     }
 }

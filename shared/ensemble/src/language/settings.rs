@@ -21,12 +21,24 @@ pub struct EsmSettings {
     pub precision: Precision,
     /// The layers whose outputs are read, rising from 1.
     pub layers: Vec<usize>,
-    /// Channels.
+    /// These and the rest are the projection's.
     pub count: usize,
-    /// The projection's hidden units, and the share of those and of its inputs that fitting leaves out.
     pub hidden: usize,
     pub dropout: f64,
     pub epochs: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dilations: Vec<usize>,
+    #[serde(default = "single", skip_serializing_if = "is_single")]
+    pub weight_bits: u8,
+}
+
+/// The bits of files that name none.
+pub(crate) fn single() -> u8 {
+    32
+}
+
+fn is_single(bits: &u8) -> bool {
+    *bits == single()
 }
 
 impl EsmSettings {

@@ -53,13 +53,6 @@ impl Vectors {
     pub fn size(&self, sequence: &str) -> usize {
         Embedding::size(sequence.len(), self.width)
     }
-
-    /// The embedding at this offset of a task's result. Checks that its values are finite.
-    pub fn read(&self, sequence: &str, result: &Bytes, offset: usize) -> Result<Embedding, Error> {
-        let within = |at: usize| at.min(result.len());
-        let bytes = result.slice(within(offset)..within(offset + self.size(sequence)));
-        Ok(Embedding::from_bytes(bytes, sequence.len(), self.width)?)
-    }
 }
 
 impl EmbedTask {
@@ -76,8 +69,11 @@ impl EmbedTask {
             let own = result
                 .split_off(..self.vectors.size(sequence))
                 .unwrap_or_default();
-            self.vectors
-                .read(sequence, &Bytes::copy_from_slice(own), 0)?;
+            Embedding::from_bytes(
+                Bytes::copy_from_slice(own),
+                sequence.len(),
+                self.vectors.width,
+            )?;
         }
         (result.is_empty().then_some(())).ok_or(Error::Task("it is too long".into()))
     }

@@ -18,6 +18,9 @@ pub struct Description<'a> {
     /// The hash of the language model's file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weights: Option<Digest>,
+    /// The values for each residue that a projection reads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width: Option<usize>,
     pub corpus: &'a CorpusSummary,
     /// What it predicts. The bins and members below are those of the first, three states.
     pub targets: Vec<Target>,
@@ -43,13 +46,11 @@ impl Model {
             format_version: self.file.version(),
             versions: self.versions,
             checksum: self.checksum(),
-            bytes: self.file.size(),
+            bytes: self.bytes().len(),
             recipe: &outline.recipe,
             seed: outline.seed,
-            weights: self
-                .encoder
-                .projection()
-                .map(|projection| projection.vectors.weights),
+            weights: self.vectors().map(|vectors| vectors.weights),
+            width: (self.encoder.projection()).map(|projection| projection.origin.width()),
             corpus: &outline.corpus,
             targets: self.targets(),
             bins: &outline.bins,
@@ -92,6 +93,9 @@ impl fmt::Display for Description<'_> {
         writeln!(f, "checksum  {}", self.checksum)?;
         if let Some(weights) = self.weights {
             writeln!(f, "weights   {weights}")?;
+        }
+        if let Some(width) = self.width {
+            writeln!(f, "vectors   {width} values for each residue")?;
         }
         writeln!(f, "corpus    {}", corpus.hash)?;
         writeln!(f, "chains    {}", corpus.chains)?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Outline, Recipe, Vectors,
+    Origin, Outline, Recipe,
     container::{Format, Section},
 };
 
@@ -74,7 +74,7 @@ impl Versions {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredProjection {
-    pub vectors: Vectors,
+    pub vectors: Origin,
     pub section: Section,
 }
 

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use base::Digest;
 use base::container::{Container, Section};
+use bytes::Bytes;
+use protein::Embeddings;
 
 use super::manifest::{FORMAT, Manifest, StoredTarget, Versions};
 use super::members::Members;
-use crate::channels::Encoder;
-use crate::{Error, Outline, Projection, Target, TrainingChain};
+use crate::encoder::Encoder;
+use crate::{Error, Outline, Projection, Target, TrainingChain, Vectors};
 
 /// Opening checks the whole file's checksum and decodes nothing else until a bin is first used.
 pub struct Model {
@@ -21,26 +24,54 @@ pub struct Model {
     chains: Section,
 }
 
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Model({})", self.checksum())
+    }
+}
+
 impl Model {
     /// Maps the file into memory.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::new(Container::map(path, &FORMAT)?)
+        Self::new(Container::map(path, &FORMAT)?, None)
     }
 
     /// Copies the file into memory, decodes every bin and loads any language model: for a server, whose file may be
     /// overwritten while it runs.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Self::new(Container::read(path, &FORMAT)?)?.decoded()
+        Self::new(Container::read(path, &FORMAT)?, None)?.decoded()
     }
 
-    /// As `load`, from a file's bytes. `origin` names them in errors.
-    pub fn from_bytes(origin: &str, bytes: bytes::Bytes) -> Result<Self, Error> {
-        Self::new(Container::verify(origin.as_ref(), bytes, &FORMAT)?)?.decoded()
+    /// As `open`, from a file's bytes. `origin` names them in errors.
+    pub fn from_bytes(origin: &str, bytes: Bytes) -> Result<Self, Error> {
+        Self::new(Container::verify(origin.as_ref(), bytes, &FORMAT)?, None)
     }
 
-    /// As `open`, from bytes that are part of the program.
-    pub fn built_in(name: &str, bytes: &'static [u8]) -> Result<Self, Error> {
-        Self::new(Container::verify(name.as_ref(), bytes.into(), &FORMAT)?)
+    /// The file's.
+    pub fn bytes(&self) -> &Bytes {
+        self.file.bytes()
+    }
+
+    /// The same model, which finds each chain's vectors here.
+    pub fn with_embeddings(&self, embeddings: Arc<dyn Embeddings>) -> Result<Self, Error> {
+        Self::new(self.file.clone(), Some(embeddings))
+    }
+
+    /// Those of its language model, if it has one.
+    pub fn vectors(&self) -> Option<&Vectors> {
+        Some(&self.encoder.language_model()?.vectors)
+    }
+
+    /// That model's, loaded on first use.
+    pub fn weights(&self) -> Result<Option<&esm::Weights>, Error> {
+        (self.encoder.language_model().map(|model| model.weights())).transpose()
+    }
+
+    /// Takes another machine's [`weights`](Self::weights), so that it need not find its own.
+    pub fn take_weights(&self, weights: esm::Weights) {
+        if let Some(model) = self.encoder.language_model() {
+            model.take_weights(weights);
+        }
     }
 
     /// Does now what the first prediction would.
@@ -49,22 +80,22 @@ impl Model {
             (0..target.stored.ensembles.len())
                 .try_for_each(|bin| target.ensemble(&self.file, bin).map(drop))?;
         }
-        self.encoder.prepare()
+        self.weights().map(drop)
     }
 
     fn decoded(self) -> Result<Self, Error> {
         self.prepare().map(|()| self)
     }
 
-    /// A model that predicts only these sequences, from channels that were made elsewhere.
-    pub fn with_channels(self, channels: HashMap<String, bytes::Bytes>) -> Self {
+    /// A model that predicts only the chains with these ids and sequences, from channels that were made elsewhere.
+    pub fn with_channels(self, channels: HashMap<(String, String), Bytes>) -> Self {
         Self {
             encoder: Encoder::Known(channels),
             ..self
         }
     }
 
-    fn new(file: Container) -> Result<Self, Error> {
+    fn new(file: Container, embeddings: Option<Arc<dyn Embeddings>>) -> Result<Self, Error> {
         let Manifest {
             outline,
             ensembles,
@@ -105,11 +136,13 @@ impl Model {
         }
         let projection = projection.map(|stored| {
             let bytes = file.section(stored.section)?;
-            (recipe.channels.esm())
-                .and_then(|settings| Projection::from_bytes(settings, &stored.vectors, &bytes).ok())
+            (recipe.channels.projection())
+                .and_then(|settings| {
+                    Projection::from_bytes(&settings, &stored.vectors, &bytes).ok()
+                })
                 .ok_or_else(|| file.malformed("its projection differs from its recipe's"))
         });
-        let encoder = Encoder::new(&recipe.channels, projection.transpose()?);
+        let encoder = Encoder::new(&recipe.channels, projection.transpose()?, embeddings)?;
         Ok(Self {
             file,
             encoder,

@@ -3,7 +3,7 @@
 use std::{fs::File, io::Read, ops::Range, path::Path};
 
 use serde::Deserialize;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
 
 use super::Recipe;
 use crate::{Error, Target};
@@ -11,6 +11,8 @@ use crate::{Error, Target};
 /// Names and texts. A file starts from the first unless its `base` key names another.
 const BUILT_IN: &[(&str, &str)] = &[
     ("paper", include_str!("../../recipes/paper.toml")),
+    ("profile", include_str!("../../recipes/profile.toml")),
+    ("embeddings", include_str!("../../recipes/embeddings.toml")),
     ("esm", include_str!("../../recipes/esm.toml")),
     ("esm-large", include_str!("../../recipes/esm-large.toml")),
 ];
@@ -24,15 +26,20 @@ impl Recipe {
 
     /// A built-in recipe by name, or else a TOML file.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::load_seeded(name_or_path)?.0)
+    }
+
+    /// The same, with the seed if the file gives one.
+    pub fn load_seeded(name_or_path: impl AsRef<Path>) -> Result<(Self, Option<u64>), Error> {
         let path = name_or_path.as_ref();
         let name = path.to_string_lossy();
         if let Some(text) = built_in(&name) {
-            return Self::parse(text, &name);
+            return Self::parse_seeded(text, &name);
         }
         let mut text = String::new();
         let read = File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_string(&mut text));
         let cause = match read {
-            Ok(length) if (length as u64) < MAX_BYTES => return Self::parse(&text, &name),
+            Ok(length) if (length as u64) < MAX_BYTES => return Self::parse_seeded(&text, &name),
             Ok(_) => "a recipe must be under 1 MiB".into(),
             Err(error) => format!(
                 "neither a built-in recipe ({}) nor a readable TOML file: {error}",
@@ -45,6 +52,10 @@ impl Recipe {
 
     /// `origin` names the text in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self, Error> {
+        Ok(Self::parse_seeded(text, origin)?.0)
+    }
+
+    fn parse_seeded(text: &str, origin: &str) -> Result<(Self, Option<u64>), Error> {
         let fail = |span: Option<Range<usize>>, cause: &str| Error::Recipe {
             origin: match span.and_then(|span| text.get(..span.start)) {
                 Some(before) => format!("{origin}, line {}", before.split('\n').count()),
@@ -59,6 +70,9 @@ impl Recipe {
             return Err(fail(None, "the recipe has no keys"));
         }
         let mut whole = written.clone();
+        let seed = whole.get_mut().remove("seed");
+        let seed = seed.map(|value| u64::deserialize(ValueDeserializer::from(value)));
+        let seed = seed.transpose().map_err(toml_error)?;
         let base = match whole.get_mut().remove("base") {
             None => BUILT_IN[0].1,
             Some(name) => name.get_ref().as_str().and_then(built_in).ok_or_else(|| {
@@ -75,7 +89,12 @@ impl Recipe {
         }
         (recipe.validate())
             .map_err(|fault| fail(locate(written.get_ref(), fault.key), &fault.to_string()))?;
-        Ok(recipe)
+        Ok((recipe, seed))
+    }
+
+    /// All that decides a model beside its corpus.
+    pub fn to_file(&self, seed: u64) -> String {
+        format!("seed = {seed}\n{}", self.to_toml())
     }
 
     /// Every key, as text that `parse` reads back.

@@ -40,12 +40,12 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// Whether a second stage needs chains of its own. A single bin has no neighbour, a language
-    /// model's projection learns from every bin, a sample leaves no chain whole, and a further
+    /// Whether a second stage needs chains of its own. A single bin has no neighbour, a
+    /// projection learns from every bin, a sample leaves no chain whole, and a further
     /// target may end up with a single bin.
     pub(crate) fn withholds(&self, bins: usize) -> bool {
         bins == 1
-            || self.channels.esm().is_some()
+            || self.channels.projection().is_some()
             || self.samples.is_some()
             || !self.targets.is_empty()
     }

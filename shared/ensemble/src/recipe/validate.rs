@@ -72,8 +72,9 @@ impl Channels {
     fn validate(&self) -> Result<(), Fault> {
         match self {
             Self::Pssm { score_scale } => {
-                within("channels.score_scale", *score_scale, 0.001..=100.0)
+                within("channels.score_scale", *score_scale, 0.001..=100.0)?;
             }
+            Self::Profile(_) | Self::Embeddings(_) => {}
             Self::Esm(settings) => {
                 let (model, layers) = (&settings.model, &settings.layers);
                 let rule = "a name on the Hugging Face hub (PSRSM_WEIGHTS gives a folder)";
@@ -88,12 +89,25 @@ impl Channels {
                 )?;
                 let rising = layers.first() > Some(&0) && layers.is_sorted_by(|a, b| a < b);
                 require("channels.layers", layers, rising, "rising numbers above 0")?;
-                within("channels.count", settings.count, 1..=128)?;
-                within("channels.hidden", settings.hidden, 1..=4096)?;
-                within("channels.dropout", settings.dropout, 0.0..=0.9)?;
-                within("channels.epochs", settings.epochs, 1..=1000)
             }
         }
+        let Some(settings) = self.projection() else {
+            return Ok(());
+        };
+        within("channels.count", settings.count, 1..=128)?;
+        within("channels.hidden", settings.hidden, 1..=4096)?;
+        within("channels.dropout", settings.dropout, 0.0..=0.9)?;
+        within("channels.epochs", settings.epochs, 1..=1000)?;
+        let (dilations, bits) = (&settings.dilations, settings.weight_bits);
+        let sound = dilations.len() <= 32 && dilations.iter().all(|own| (1..=1000).contains(own));
+        let rule = "up to 32 numbers from 1 to 1000";
+        require("channels.dilations", dilations, sound, rule)?;
+        require(
+            "channels.weight_bits",
+            bits,
+            [16, 32].contains(&bits),
+            "16 or 32",
+        )
     }
 }
 

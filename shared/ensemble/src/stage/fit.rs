@@ -1,6 +1,6 @@
 //! Fitting the second stage to the members' votes on chains that they never saw.
 
-use base::{Monitor, Random};
+use base::{Monitor, Random, progress::Part};
 use mlp::corrector::Fitting;
 use rayon::prelude::*;
 use simd::Isa;
@@ -48,13 +48,13 @@ pub fn fit(
                 values: &chain.values,
                 residues: 0..chain.labels.len(),
             }));
-            let votes = ensemble.vote(outline, &spans, monitor)?;
+            let part = Part::of(monitor, voted.len()..voted.len() + chains.len(), total);
+            let votes = ensemble.vote(outline, &spans, &part)?;
             let mut votes = votes.iter();
             for chain in chains {
                 let own: Vec<_> = votes.by_ref().take(chain.labels.len()).collect();
                 voted.push((Inputs::new(&layout, &chain.values, &own), &chain.labels));
             }
-            monitor.progress(voted.len() as f64 / total as f64);
         }
     }
     let examples = Vec::from_iter(voted.iter().flat_map(|(chain, labels)| {

@@ -11,15 +11,14 @@ pub fn in_batches(
     whole: &dyn Monitor,
     mut work: impl FnMut(&[Chain], &dyn Monitor) -> Result<()>,
 ) -> Result<()> {
-    let residues = |chains: &[Chain]| chains.iter().map(Chain::len).sum::<usize>() as f64;
-    let (total, mut done) = (residues(chains), 0.0);
-    for batch in ensemble::batches(chains.iter().cloned().map(anyhow::Ok)) {
+    let (total, mut done) = (chains.iter().map(Chain::len).sum(), 0);
+    for batch in ensemble::runs(chains, ensemble::BATCH) {
         ensure!(!whole.cancelled(), ensemble::Error::Cancelled);
-        let (batch, from) = (batch?, done / total);
-        done += residues(&batch);
-        let to = done / total;
-        work(&batch, &Part { whole, from, to })?;
-        whole.progress(to);
+        let from = done;
+        done += batch.iter().map(Chain::len).sum::<usize>();
+        let part = Part::of(whole, from..done, total);
+        work(batch, &part)?;
+        part.progress(1.0);
     }
     Ok(())
 }

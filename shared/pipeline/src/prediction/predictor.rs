@@ -1,5 +1,6 @@
 //! What the library, the command line and the server all predict with.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,10 +8,10 @@ use anyhow::Result;
 use base::Monitor;
 use corpus::build::Sources;
 use corpus::{Mmseqs, Queries, Report};
-use ensemble::{Channels, Model, Query, TrainingChain, Votes};
+use ensemble::{Model, Query, TrainingChain, Votes};
 use protein::corpus::Pool;
 use protein::input::Need;
-use protein::{Chain, Prediction};
+use protein::{Chain, Embeddings, Prediction};
 
 use super::batches::in_batches;
 use super::evaluation::Evaluation;
@@ -61,22 +62,37 @@ impl Predictor {
         Ok(Self { class, ..self })
     }
 
+    /// Says where each chain's vectors are, for a model trained by the recipe `embeddings`.
+    pub fn with_embeddings(self, embeddings: Arc<dyn Embeddings>) -> Result<Self> {
+        let model = self.model.with_embeddings(embeddings)?.into();
+        Ok(Self { model, ..self })
+    }
+
     /// What the model needs of a chain, which decides how a FASTA file is read for it.
     pub fn need(&self) -> Need {
-        match self.model.outline().recipe.channels {
-            Channels::Pssm { .. } => Need::Profiles,
-            _ => Need::Sequences,
+        match self.model.outline().recipe.channels.needs_pssm() {
+            true => Need::Profiles,
+            false => Need::Sequences,
         }
     }
 
-    /// A prediction for each chain, in order, computed on the current rayon pool.
+    /// A prediction for each chain, in order, computed on the current rayon pool. A repeated chain
+    /// is computed once.
     pub fn predict(&self, chains: &[Chain], monitor: &dyn Monitor) -> Result<Vec<Prediction>> {
-        let mut predictions = Vec::with_capacity(chains.len());
+        let (mut places, mut order, mut distinct) = (HashMap::new(), Vec::new(), Vec::new());
         in_batches(chains, monitor, |batch, monitor| {
-            let queries = self.model.queries(batch, monitor)?;
-            predictions.extend(self.model.answer(None, &queries, monitor)?);
+            let mut new = Vec::new();
+            for chain in batch {
+                let (input, next) = (self.model.input(chain)?, places.len());
+                order.push(*places.entry(input.digest()).or_insert_with(|| {
+                    new.push(input);
+                    next
+                }));
+            }
+            distinct.extend(self.model.predict(&new, monitor)?);
             Ok(())
         })?;
+        let predictions = order.iter().map(|&place| distinct[place].clone()).collect();
         with_classes(predictions, self.class.as_deref())
     }
 
@@ -95,8 +111,13 @@ impl Predictor {
             inputs: &inputs,
             ..Sources::default()
         };
-        let mut queries =
-            Queries::open(&sources, self.need(), &|_, _, _| (), &mut Report::default())?;
+        let mut queries = Queries::open(
+            &sources,
+            self.need(),
+            None,
+            &|_, _, _| (),
+            &mut Report::default(),
+        )?;
         let chains = queries.by_ref().collect::<Result<_, _>>()?;
         Ok((chains, queries.take_warnings()))
     }
@@ -107,7 +128,7 @@ impl Predictor {
         let paths: Vec<PathBuf> = corpora.iter().map(|path| path.as_ref().into()).collect();
         let (mut pool, mut chains) = (Pool::new(&paths), Vec::new());
         while let Some(chain) = pool.next().transpose()? {
-            let usable = (chain.require_labels()).and_then(|_| self.model.check(&chain));
+            let usable = (chain.require_labels()).and_then(|_| self.model.input(&chain));
             usable.map_err(|error| pool.locate(error))?;
             chains.push(chain);
         }

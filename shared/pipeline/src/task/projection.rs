@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use base::{Digest, Inputs, Monitor};
 use bytes::Bytes;
-use ensemble::{EsmSettings, Projection, Target, Vectors};
+use ensemble::{Channels, Origin, Projection, ProjectionSettings, Target};
 use esm::Embedding;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,10 +14,10 @@ const VERSION: u32 = 1;
 /// Chains whose embeddings are stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Embedded {
-    pub settings: EsmSettings,
-    pub vectors: Vectors,
+    pub channels: Channels,
+    pub vectors: Origin,
     pub residues: usize,
-    /// Of the sequences and labels alone: how they were batched must not change a key.
+    /// Of the chains and labels alone: how they were batched must not change a key.
     pub content: Digest,
     /// The chains, as a JSON array of [`Located`], and the results that it names.
     pub list: Digest,
@@ -26,7 +26,7 @@ pub struct Embedded {
 
 #[derive(Serialize, Deserialize)]
 pub struct Located {
-    pub sequence: String,
+    pub length: usize,
     pub labels: Vec<u8>,
     pub batch: Digest,
     pub offset: usize,
@@ -48,9 +48,13 @@ pub struct ChannelsTask {
 }
 
 impl Embedded {
+    fn settings(&self) -> Result<ProjectionSettings> {
+        (self.channels.projection()).context("these channels have no projection")
+    }
+
     pub fn projection(&self, bytes: &[u8]) -> Result<Projection> {
         Ok(Projection::from_bytes(
-            &self.settings,
+            &self.settings()?,
             &self.vectors,
             bytes,
         )?)
@@ -66,8 +70,11 @@ impl Embedded {
         let batches: std::collections::HashMap<Digest, Bytes> = batches.collect::<Result<_>>()?;
         let read = |chain: Located| {
             let batch = batches.get(&chain.batch).context("a batch is missing")?;
+            let (width, within) = (self.vectors.width(), |at: usize| at.min(batch.len()));
+            let end = chain.offset + Embedding::size(chain.length, width);
+            let bytes = batch.slice(within(chain.offset)..within(end));
             Ok((
-                self.vectors.read(&chain.sequence, batch, chain.offset)?,
+                Embedding::from_bytes(bytes, chain.length, width)?,
                 chain.labels,
             ))
         };
@@ -77,31 +84,27 @@ impl Embedded {
 
 impl ProjectionTask {
     pub fn key(&self) -> Digest {
-        let Embedded {
-            settings,
-            vectors,
-            content,
-            ..
-        } = &self.chains;
-        Digest::of_value(&(
-            "projection",
-            VERSION,
-            settings,
-            vectors.input(),
-            content,
-            &self.targets,
-            self.seed,
-        ))
+        let (chains, targets, seed) = (&self.chains, &self.targets, self.seed);
+        let (name, content) = ("projection", chains.content);
+        match chains.channels.esm().zip(chains.vectors.encoder()) {
+            Some((settings, vectors)) => Digest::of_value(&(
+                name,
+                VERSION,
+                settings,
+                vectors.input(),
+                content,
+                targets,
+                seed,
+            )),
+            None => Digest::of_value(&(name, VERSION, &chains.channels, content, targets, seed)),
+        }
     }
 
     pub fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-        let Embedded {
-            settings, vectors, ..
-        } = &self.chains;
         let chains = self.chains.read(inputs, monitor)?;
         Ok(Projection::fit(
-            settings,
-            vectors,
+            &self.chains.settings()?,
+            &self.chains.vectors,
             &self.targets,
             chains,
             self.seed,
@@ -128,7 +131,7 @@ impl ChannelsTask {
     }
 
     pub fn check(&self, result: &[u8]) -> Result<()> {
-        let size = self.chains.residues * self.chains.settings.count;
+        let size = self.chains.residues * self.chains.channels.count();
         ensure!(
             result.len() == size && result.is_ascii(),
             "they are not {size} values of 7 bits"

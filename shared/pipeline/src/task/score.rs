@@ -15,7 +15,7 @@ pub struct ScoreTask {
     pub targets: Vec<(Outline, Option<Digest>)>,
     /// A corpus.
     pub held_out: Digest,
-    /// Under a language model: its chains' channels, end to end.
+    /// With a projection: its chains' channels, end to end.
     pub channels: Option<Digest>,
 }
 
@@ -68,9 +68,12 @@ impl ScoreTask {
                 rest.len() == residues * count,
                 "the channels are not the held-out chains'"
             );
-            let known = chains
-                .iter()
-                .map(|c| (c.seq().into(), rest.split_to(c.len() * count)));
+            let known = chains.iter().map(|c| {
+                (
+                    (c.id().into(), c.seq().into()),
+                    rest.split_to(c.len() * count),
+                )
+            });
             model = model.with_channels(known.collect());
         }
         let Evaluation {

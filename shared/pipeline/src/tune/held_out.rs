@@ -30,7 +30,7 @@ impl HeldOut {
             let mut chains = Vec::new();
             read_chains(corpora, monitor, &mut |chain| {
                 chain.require_labels()?;
-                if training.recipe.channels.esm().is_none() {
+                if training.recipe.channels.needs_pssm() {
                     chain.require_pssm()?;
                 }
                 chains.push(chain);

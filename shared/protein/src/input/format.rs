@@ -6,7 +6,7 @@ use crate::text::{Lines, excerpt, number, plain, words};
 use crate::{Error, Result, pssm};
 
 /// Enough for a title or a long comment above the first telling line.
-const HEAD_BYTES: u64 = 8 << 10;
+pub(super) const HEAD_BYTES: u64 = 8 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

@@ -1,7 +1,10 @@
 //! Reads named records as the command needs them: as chains, as labels, or as an alignment.
 
+use std::collections::VecDeque;
+
 use super::entry::Entry;
 use super::extension::{A3M_EXTENSIONS, ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
+use super::format::HEAD_BYTES;
 use super::labels::{Coil, is_labels, is_likely_labels, is_surely_labels, sequence_and_labels};
 use super::need::Need;
 use crate::alignment::{self, Alignment};
@@ -21,24 +24,88 @@ pub(super) struct Reading<'a> {
     pub can_search: bool,
 }
 
+/// What the start of a FASTA file promises of the rest.
+#[derive(PartialEq)]
+enum Layout {
+    Plain,
+    A3m,
+    Rcsb,
+}
+
+impl Layout {
+    fn of(lines: &mut Lines) -> Result<Self> {
+        let head = lines.peek(HEAD_BYTES)?;
+        let first = fasta::Reader::new(Lines::new("", &head[..])?).next();
+        let first = first.and_then(Result::ok);
+        let is_a3m = has_extension(lines.name(), &A3M_EXTENSIONS)
+            || first.as_ref().is_some_and(alignment::is_annotation);
+        match colabfold_chains(&head) {
+            2.. => Err(Error::new(
+                "this is ColabFold's alignment of a complex; give one alignment for each chain",
+            )
+            .in_file(lines.name())),
+            _ if first.as_ref().is_some_and(rcsb::begins_chain) => Ok(Self::Rcsb),
+            chains if chains == 1 || is_a3m => Ok(Self::A3m),
+            _ => Ok(Self::Plain),
+        }
+    }
+}
+
+/// The entries of a FASTA file of sequences, a record at a time.
+pub struct Sequences<'a> {
+    name: String,
+    reader: fasta::Reader<'a>,
+    pending: VecDeque<Entry>,
+}
+
+impl<'a> Sequences<'a> {
+    /// Whether each of a FASTA file's records stands alone, for a model that needs only sequences.
+    pub fn can_read(lines: &mut Lines) -> Result<bool> {
+        Ok(Layout::of(lines)? == Layout::Plain)
+    }
+
+    pub fn new(name: &str, reader: fasta::Reader<'a>) -> Self {
+        Self {
+            name: name.into(),
+            reader,
+            pending: VecDeque::new(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Iterator for Sequences<'_> {
+    type Item = Result<Entry>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let reading = Reading {
+            name: &self.name,
+            id: "",
+            need: Need::Sequences,
+            can_search: false,
+        };
+        while self.pending.is_empty() {
+            match self.reader.next()? {
+                Ok(record) => reading.records(&[record], &mut |own| self.pending.push_back(own)),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        self.pending.pop_front().map(Ok)
+    }
+}
+
 impl Reading<'_> {
     pub fn fasta(&self, mut lines: Lines, emit: Emit) -> Result<()> {
-        let colabfold = colabfold_chains(&lines.peek(64)?);
-        if colabfold > 1 {
-            return Err(Error::new(
-                "this is ColabFold's alignment of a complex; give one alignment for each chain",
-            ));
-        }
-        let mut reader = fasta::Reader::new(lines).peekable();
-        let first = reader.peek().and_then(|first| first.as_ref().ok());
-        if first.is_some_and(rcsb::begins_chain) {
+        let (layout, reader) = (Layout::of(&mut lines)?, fasta::Reader::new(lines));
+        if layout == Layout::Rcsb {
             return read_rcsb(reader, emit);
         }
-        let is_a3m = has_extension(self.name, &A3M_EXTENSIONS)
-            || colabfold == 1
-            || first.is_some_and(alignment::is_annotation);
+        let is_a3m = layout == Layout::A3m;
         if self.need == Need::Sequences && !is_a3m {
-            return reader.try_for_each(|record| record.map(|own| self.records(&[own], emit)));
+            return Sequences::new(self.name, reader).try_for_each(|entry| entry.map(&mut *emit));
         }
         let mut records: Vec<Record> = reader.collect::<Result<_>>()?;
         let is_searched = |record: &Record| record.after_nul || alignment::is_annotation(record);
@@ -138,7 +205,7 @@ impl Reading<'_> {
             let entry = match seq {
                 Some(seq) => Chain::new(id, seq)
                     .and_then(|chain| chain.with_labels(labels))
-                    .map(Entry::from),
+                    .map(|chain| chain.with_description(&record.description).into()),
                 None => Labels::new(labels).map(|labels| Entry::Labels { id, labels }),
             };
             let locate = |reason: Error| reason.in_chain(&record.id).at_line(record.line);
@@ -171,6 +238,7 @@ pub(super) fn sequences(record: &Record, emit: Emit) {
     }
     for (id, chain) in chains {
         let locate = |reason: Error| reason.in_chain(&id).at_line(record.line);
+        let chain = chain.map(|chain| chain.with_description(&record.description));
         emit(Entry::of(&id, chain.map_err(locate)));
     }
 }

@@ -11,9 +11,12 @@ use pipeline::prediction::{Column, Evaluation, UNKNOWN_OVERLAP};
 pub use self::class::{search_report, validation_report};
 
 use crate::{
-    chain::{COLUMNS, Sheet},
+    chain::Sheet,
     svg::{Markup, escape, put},
 };
+
+/// Residues in a row of the worst chains.
+const COLUMNS: usize = 60;
 
 /// The rules that the report and the web page share.
 pub const STYLE: &str = include_str!("../base.css");
@@ -154,7 +157,7 @@ fn tile(out: &mut Markup, name: &str, figure: &str, note: &str) {
 fn worst(out: &mut Markup, evaluation: &Evaluation) {
     for (scores, chain, prediction) in &evaluation.worst {
         let mut sheet = Sheet::new(COLUMNS, true);
-        sheet.add(chain, prediction);
+        sheet.add(chain, prediction, 0..chain.len());
         // A long chain would push the others off the screen.
         let open = if chain.len() <= 10 * COLUMNS {
             " open"

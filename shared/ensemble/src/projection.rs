@@ -1,13 +1,15 @@
-//! From a language model's vectors to channels.
+//! From a vector for each residue to channels.
+
+mod settings;
 
 use base::{Monitor, Random};
 use esm::Embedding;
 use mlp::projection::{Fitting, Settings};
-use mlp::{Network, Rounding, Shape};
 use simd::Isa;
 
-use super::{EsmSettings, Vectors};
 use crate::{Error, Target};
+
+pub use settings::{Origin, ProjectionSettings};
 
 /// Residues in a step of Adam, about.
 const BATCH: usize = 900;
@@ -15,7 +17,7 @@ const BATCH: usize = 900;
 const RATE: f32 = 0.002;
 const WARM_UP: f32 = 20.0;
 const DECAY: f32 = 0.1;
-/// A residue's channels are fitted to tell the states of this many residues around it.
+/// Without convolutions, a residue's channels are fitted to tell the states of this many residues around it.
 const WINDOW: usize = 9;
 const HEAD_HIDDEN: usize = 64;
 
@@ -25,65 +27,79 @@ const SAMPLE: usize = 8192;
 const CENTRE: f32 = 63.5;
 const SPREAD: f32 = 22.0;
 
+/// Vectors narrower than this, as a profile's are, have no value to spare for dropout.
+const REDUNDANT: usize = 64;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
-    pub(crate) vectors: Vectors,
-    pub(crate) network: Network,
+    pub(crate) origin: Origin,
+    pub(crate) network: mlp::projection::Projection,
 }
 
 /// A chain's vectors, and the labels of each target, end to end.
 type Labelled = (Embedding, Vec<u8>);
 
-fn shape(settings: &EsmSettings, vectors: &Vectors) -> Shape {
-    Shape {
-        inputs: vectors.width,
-        hidden: settings.hidden,
-        outputs: settings.count,
-    }
+fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 impl Projection {
     /// Fails unless the bytes are what `fit` would give.
     pub fn from_bytes(
-        settings: &EsmSettings,
-        vectors: &Vectors,
+        settings: &ProjectionSettings,
+        origin: &Origin,
         bytes: &[u8],
     ) -> Result<Self, Error> {
-        let network = Network::from_bytes(shape(settings, vectors), bytes);
+        let network = mlp::projection::Projection::from_bytes(settings.layout(origin), bytes);
         Ok(Self {
             network: network.ok_or(Error::Task(
                 "the projection differs from its recipe's".into(),
             ))?,
-            vectors: vectors.clone(),
+            origin: origin.clone(),
         })
+    }
+
+    pub(crate) fn weights(&self) -> usize {
+        self.network.layout().weights()
     }
 
     /// Length x channels.
     pub fn channels(&self, embedding: &Embedding) -> Result<Vec<u8>, Error> {
-        let rounding = Rounding::Fused(Isa::current()?);
-        let values =
-            (embedding.stretches()).flat_map(|vectors| self.network.apply(rounding, &vectors));
-        Ok(values.map(|x| x.round().clamp(0.0, 127.0) as u8).collect())
+        let values = self.network.apply(Isa::current()?, embedding.stretches());
+        Ok(Vec::from_iter(
+            values.iter().map(|x| x.round().clamp(0.0, 127.0) as u8),
+        ))
     }
 
     /// Returns the weights. It reads a few embeddings at a time, once an epoch, on the current rayon pool.
     pub fn fit(
-        settings: &EsmSettings,
-        vectors: &Vectors,
+        settings: &ProjectionSettings,
+        origin: &Origin,
         targets: &[Target],
         mut chains: Vec<Labelled>,
         seed: u64,
         monitor: &dyn Monitor,
     ) -> Result<Vec<u8>, Error> {
         let mut random = Random::new(seed, b"projection");
+        let (width, dropout) = (origin.width(), settings.dropout as f32);
+        let sees_neighbours = !settings.dilations.is_empty();
         let fitted = Settings {
-            shape: shape(settings, vectors),
-            window: WINDOW,
+            layout: settings.layout(origin),
+            window: if sees_neighbours { 1 } else { WINDOW },
             head_hidden: HEAD_HIDDEN,
             classes: targets.iter().map(|target| target.classes()).collect(),
-            dropout: settings.dropout as f32,
-            decay: DECAY,
+            input_dropout: knob(
+                "K_IN",
+                if sees_neighbours && width < REDUNDANT {
+                    0.0
+                } else {
+                    dropout
+                },
+            ),
+            dropout,
+            decay: knob("K_DECAY", DECAY),
         };
+        let top = knob("K_RATE", RATE);
         random.shuffle(&mut chains);
         let mut sample = Vec::new();
         for (embedding, _) in groups(&chains, SAMPLE * targets.len())
@@ -94,8 +110,7 @@ impl Projection {
                 sample.extend_from_slice(&stretch);
             }
         }
-        let (isa, width) = (Isa::current()?, vectors.width);
-        let mut fitting = Fitting::new(isa, fitted, &sample, &mut || random.signed());
+        let mut fitting = Fitting::new(Isa::current()?, fitted, &sample, &mut || random.signed());
 
         let total = settings.epochs * chains.iter().map(|chain| chain.1.len()).sum::<usize>()
             / targets.len();
@@ -116,19 +131,22 @@ impl Projection {
                 // A very long chain takes several steps, so that it is never whole in memory.
                 let mut stretches = group
                     .iter()
-                    .flat_map(|chain| chain.0.stretches())
+                    .flat_map(|chain| chain.0.stretches().enumerate())
                     .peekable();
                 while stretches.peek().is_some() {
-                    let mut batch = Vec::new();
-                    while let Some(stretch) = stretches.next_if(|_| batch.len() < 2 * BATCH * width)
+                    let (mut batch, mut lengths) = (Vec::new(), Vec::new());
+                    while let Some((number, stretch)) =
+                        stretches.next_if(|_| batch.len() < 2 * BATCH * width)
                     {
+                        let before = lengths.pop_if(|_| number > 0).unwrap_or(0);
+                        lengths.push(before + stretch.len() / width);
                         batch.extend_from_slice(&stretch);
                     }
                     let count = batch.len() / width;
                     let own = Vec::from_iter(labels.iter().map(|all| &all[first..first + count]));
                     steps += 1.0;
-                    let rate = RATE * (1.0 - done as f32 / total as f32).min(steps / WARM_UP);
-                    fitting.step(batch, &own, rate, &mut || random.signed());
+                    let rate = top * (1.0 - done as f32 / total as f32).min(steps / WARM_UP);
+                    fitting.step(batch, &lengths, &own, rate, &mut || random.signed());
                     (first, done) = (first + count, done + count);
                 }
                 monitor.progress(done as f64 / total as f64);
