@@ -17,6 +17,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let output = psrsm::Gate::default().allow(&args.output, &psrsm::kind::ACCESS)?;
+    let output = crate::Gate::default().allow(&args.output, &crate::kind::ACCESS)?;
     coordinator::create_access(&output, &args.advertise)
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use psrsm::{Gate, kind};
+use crate::{Gate, kind};
 
-use crate::progress::Progress;
+use crate::cli::progress::Progress;
 
 /// Gather a plan's results into a model, or name the missing tasks
 #[derive(clap::Args)]

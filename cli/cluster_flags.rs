@@ -1,8 +1,10 @@
 //! The flags that decide where a run is computed, shared by `train`, `tune`, `verify` and `predict`.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -10,8 +12,11 @@ use clap::value_parser;
 use coordinator::{LocalWorkers, Network, Options, Size};
 use worker::Limits;
 
-use crate::run_display::RunDisplay;
-use crate::worker::{parse_memory, parse_seconds, thread_count};
+use crate::cli::run_display::RunDisplay;
+use crate::cli::worker::{parse_memory, parse_seconds, thread_count};
+
+/// The words that start this command again, where an interpreter runs it.
+pub static ITSELF: OnceLock<Vec<OsString>> = OnceLock::new();
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Workers")]
@@ -114,10 +119,14 @@ impl ClusterFlags {
         let Size {
             threads, memory, ..
         } = size;
-        let program = std::env::current_exe()?;
+        let itself = match ITSELF.get() {
+            Some(words) => words.clone(),
+            None => vec![std::env::current_exe()?.into()],
+        };
         let launcher = Box::new(move |access: &Path, address: SocketAddr| {
-            let mut command = Command::new(&program);
+            let mut command = Command::new(&itself[0]);
             command
+                .args(&itself[1..])
                 .args(["worker", "--local", "--join"])
                 .arg(std::path::absolute(access).unwrap_or(access.into()));
             command.args([
@@ -125,7 +134,7 @@ impl ClusterFlags {
                 format!("--threads={threads}"),
                 format!("--memory={}K", memory.div_ceil(1024)),
             ]);
-            command.args(crate::logging::flags_for_child());
+            command.args(crate::cli::logging::flags_for_child());
             command
         });
         Ok(LocalWorkers { size, launcher })

@@ -1,28 +1,35 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::{Contender, EvaluationOptions, Gate, kind};
 use anyhow::Result;
-use psrsm::{EvaluationOptions, Gate, kind};
-use tracing::warn;
 
-use crate::model_flags::ModelFlags;
-use crate::output;
-use crate::progress::Progress;
+use crate::cli::model_flags::ModelFlags;
+use crate::cli::output;
+use crate::cli::progress::Progress;
 
-/// Score a model on labelled chains
+/// Score a model, or any program's predictions, on labelled chains
 ///
 /// Scores are also given without the test chains that are identical or nearly so to a training chain
 /// and, if MMseqs2 is on the PATH, without homologues.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm evaluate -m model.psrsm test.jsonl.gz
-  psrsm evaluate -m model.psrsm casp10.jsonl.gz casp11.jsonl.gz --json --report casp.html")]
+  psrsm evaluate -m model.psrsm casp10.jsonl.gz casp11.jsonl.gz --json --report casp.html
+  psrsm evaluate --predictions psipred/ test.jsonl.gz
+  psrsm evaluate -m new.psrsm --baseline old.psrsm test.jsonl.gz")]
 pub struct Args {
-    /// Corpus files with labels, which are pooled; - is stdin
+    /// Corpus files or tables with labels, which are pooled; - is stdin
     #[arg(required = true, value_name = "CORPUS")]
     corpora: Vec<PathBuf>,
     #[command(flatten)]
     model: ModelFlags,
+    /// Score these instead of a model: a file or folder of .ss2, .horiz, FASTA-shaped states, or psrsm's json, tsv or csv; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["model", "builtin", "cross_bins"])]
+    predictions: Vec<PathBuf>,
+    /// Also give the difference from this model, built-in model (base or large) or set of predictions, with its interval
+    #[arg(long, value_name = "MODEL|PATH")]
+    baseline: Option<PathBuf>,
     /// Print every score as JSON
     #[arg(long)]
     json: bool,
@@ -35,7 +42,7 @@ pub struct Args {
     /// Do not run MMseqs2, which takes a few seconds
     #[arg(long, env = "PSRSM_NO_HOMOLOGUES", value_parser = clap::builder::FalseyValueParser::new())]
     no_homologues: bool,
-    /// For the built-in model, or one from `psrsm share`: the corpus it was trained on, to check overlap; may be repeated
+    /// For a built-in model, one from `psrsm share`, or predictions: the corpus that was trained on, to check overlap; may be repeated
     #[arg(long, value_name = "CORPUS")]
     training: Vec<PathBuf>,
     /// Also write a self-contained page with charts
@@ -44,39 +51,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut gate = Gate::new(
-        args.corpora
-            .iter()
-            .chain(&args.training)
-            .chain(args.model.inputs()),
-    );
+    let others = args
+        .training
+        .iter()
+        .chain(&args.predictions)
+        .chain(&args.baseline);
+    let mut gate = Gate::new(args.corpora.iter().chain(others).chain(args.model.inputs()));
     let report = args.report.map(|path| gate.allow(&path, &kind::REPORT));
     let report = report.transpose()?;
-    let predictor = args.model.open()?;
-    let chains = predictor.read_labelled(&args.corpora)?;
+    let contender = match args.predictions.is_empty() {
+        true => Contender::Model(args.model.open()?),
+        false => Contender::Predictions(args.predictions),
+    };
+    let baseline = args.baseline.as_deref().map(Contender::open).transpose()?;
     let options = EvaluationOptions {
         homologues: !args.no_homologues,
         cross_bins: args.cross_bins,
         training: args.training,
     };
-    let evaluation = predictor.evaluate(&chains, &options, &Progress::new("predicting"))?;
-    if let Some(overlap) = &evaluation.overlap {
-        if let Some(error) = &overlap.mmseqs_error {
-            warn!("the scores are complete, but homologues were not checked: {error}");
-        }
-        let (related, all) = (overlap.relatives.len(), evaluation.overall.chains);
-        if related > 0 {
-            warn!(
-                "{related} of {all} test chains overlap with training; quote the scores without them"
-            );
-        }
-    }
+    let (embeddings, progress) = (args.model.embeddings()?, Progress::new("predicting"));
+    let evaluation = crate::evaluate(
+        &contender,
+        baseline.as_ref(),
+        &args.corpora,
+        embeddings,
+        &options,
+        &progress,
+    )?;
+    drop(progress);
 
     // A closed pipe must not cost the report, nor a failed report the scores.
     let reported = report.map_or(Ok(()), |file| {
-        let names = args.corpora.iter().filter_map(|path| path.file_name());
-        let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
-        file.write(render::report(&evaluation, &predictor.model, &names.join(", ")).as_bytes())
+        file.write(contender.report(&evaluation, &args.corpora).as_bytes())
     });
     let mut printed = output::print(&evaluation, args.json);
     if args.per_chain && !args.json {

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
+use crate::{Gate, Predictor, kind};
 use anyhow::{Context, Result};
 use base::atomic::AtomicFile;
-use psrsm::{Gate, Predictor, kind};
 
-use crate::output;
+use crate::cli::output;
 
 /// Write a member and its training rows in LIBSVM's formats
 ///

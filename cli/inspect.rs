@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use psrsm::Builtin;
+use crate::Builtin;
 
-use crate::model_flags;
+use crate::cli::model_flags;
 
 /// Check a model file and describe it
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             !args.recipe,
             "a class model has no recipe; --json gives its settings"
         );
-        return crate::output::print(&gasvm::Model::open(path)?.describe(), args.json);
+        return crate::cli::output::print(&gasvm::Model::open(path)?.describe(), args.json);
     }
     let model = model_flags::open(args.model.as_ref(), args.builtin)?.model;
     let description = model.describe();
@@ -41,6 +41,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             "{}",
             description.recipe.to_file(description.seed)
         )?),
-        false => crate::output::print(&description, args.json),
+        false => crate::cli::output::print(&description, args.json),
     }
 }

@@ -57,7 +57,7 @@ const CHATTY: [&str; 7] = [
 pub fn start(args: Args) {
     CHOSEN.get_or_init(|| args);
     if args.log_format == Format::Text && !args.quiet && io::stderr().is_terminal() {
-        crate::progress::draw_bars();
+        crate::cli::progress::draw_bars();
     }
     let level = match (args.quiet, args.verbose) {
         (true, _) => Level::WARN,
@@ -120,7 +120,7 @@ struct AboveBars;
 
 impl Write for AboveBars {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        crate::progress::suspend(|| io::stderr().write_all(line))?;
+        crate::cli::progress::suspend(|| io::stderr().write_all(line))?;
         Ok(line.len())
     }
 

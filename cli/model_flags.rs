@@ -1,10 +1,11 @@
 //! The flags that name a model, shared by `predict` and `evaluate`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use crate::{Builtin, Embeddings, Predictor};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use psrsm::{Builtin, Predictor};
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
@@ -34,11 +35,15 @@ impl ModelFlags {
         self.model.iter().chain(&self.embeddings)
     }
 
+    pub fn embeddings(&self) -> protein::Result<Option<Arc<dyn Embeddings>>> {
+        self.embeddings
+            .as_deref()
+            .map(corpus::embeddings::open)
+            .transpose()
+    }
+
+    /// Without the embeddings.
     pub fn open(&self) -> Result<Predictor> {
-        let predictor = open(self.model.as_ref(), self.builtin)?;
-        match &self.embeddings {
-            Some(path) => predictor.with_embeddings(corpus::embeddings::open(path)?),
-            None => Ok(predictor),
-        }
+        open(self.model.as_ref(), self.builtin)
     }
 }

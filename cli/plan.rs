@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::recipe_flags::RecipeFlags;
-use crate::run_display::{count, megabytes, seconds};
+use crate::cli::recipe_flags::RecipeFlags;
+use crate::cli::run_display::{count, megabytes, seconds};
 
 /// Split a training into tasks for a job array, and print their number
 ///

@@ -4,18 +4,18 @@ mod resumable;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use crate::{Destination, Format, Gate, Job, Picture, kind};
 use anyhow::{Result, ensure};
 use base::output::Folder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use corpus::Shard;
 use corpus::queries::Share;
 use protein::Chain;
-use psrsm::{Destination, Format, Gate, Job, Picture, kind};
 use render::{Columns, Residues};
 
-use crate::cluster_flags::ClusterFlags;
-use crate::model_flags::ModelFlags;
-use crate::sources;
+use crate::cli::cluster_flags::ClusterFlags;
+use crate::cli::model_flags::ModelFlags;
+use crate::cli::sources;
 use remote::Remote;
 
 /// Predict secondary structure
@@ -123,6 +123,9 @@ pub fn run(args: Args) -> Result<()> {
             .counted(|chains| remote::predict(&client, class.as_ref(), chains, destination()?));
     }
     let mut predictor = args.model.open()?;
+    if let Some(embeddings) = args.model.embeddings()? {
+        predictor = predictor.with_embeddings(embeddings)?;
+    }
     if let Some(path) = &args.class_model {
         predictor = predictor.with_class_model(path)?;
     }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use pipeline::RunDir;
 
-use crate::run_display::{count, megabytes};
+use crate::cli::run_display::{count, megabytes};
 
 /// Remove from a run directory what its current model does not need
 ///

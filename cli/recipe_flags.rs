@@ -33,9 +33,6 @@ pub struct Fixed {
     /// What decides a chain's bin
     #[arg(long, value_name = "length|random", help_heading = "Recipe")]
     partition: Option<Partition>,
-    /// Residues that a member sees at once
-    #[arg(long, value_name = "N", help_heading = "Recipe")]
-    window: Option<usize>,
     /// The gap at which the solver stops
     #[arg(long, value_name = "GAP", help_heading = "Recipe")]
     tolerance: Option<f64>,
@@ -51,6 +48,9 @@ pub struct Fixed {
 pub struct RecipeFlags {
     #[command(flatten)]
     pub fixed: Fixed,
+    /// Residues that a member sees at once
+    #[arg(long, value_name = "N", help_heading = "Recipe")]
+    window: Option<usize>,
     /// Members in each bin (t)
     #[arg(short = 't', long, value_name = "N", help_heading = "Recipe")]
     members: Option<usize>,
@@ -86,7 +86,6 @@ impl Fixed {
         let overrides = Overrides {
             bins: self.bins,
             partition: self.partition,
-            window: self.window,
             tolerance: self.tolerance,
             second_stage: (self.second_stage || self.no_second_stage).then_some(self.second_stage),
             ..others
@@ -109,12 +108,14 @@ impl RecipeFlags {
     pub fn training(self) -> anyhow::Result<Training> {
         let Self {
             fixed,
+            window,
             members,
             features,
             c,
             gamma,
         } = self;
         fixed.training(Overrides {
+            window,
             members,
             features,
             c,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use coordinator::status::{State, Status};
 use coordinator::{Estimate, Observer};
 
-use crate::progress::{Progress, duration};
+use crate::cli::progress::{Progress, duration};
 
 /// The current phase and its bar.
 #[derive(Default)]

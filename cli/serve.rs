@@ -2,12 +2,12 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::Builtin;
 use anyhow::{Context, Result};
 use clap::value_parser;
-use psrsm::Builtin;
 use worker::serve::{LimitFlags, Options, Server, Token};
 
-use crate::model_flags::builtins;
+use crate::cli::model_flags::builtins;
 
 /// Serve a model over gRPC, HTTP and a web page, all on one port
 ///

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    psrsm::share(&args.model, &args.output)?;
+    crate::share(&args.model, &args.output)?;
     tracing::info!("wrote {}", args.output.display());
     Ok(())
 }

@@ -13,7 +13,7 @@ use protein::Chain;
 use protein::input::Need;
 use tracing::{info, warn};
 
-use crate::progress::Progress;
+use crate::cli::progress::Progress;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]

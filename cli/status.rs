@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use coordinator::status::{State, Status, Tasks};
 
-use crate::run_display::{count, megabytes, seconds};
+use crate::cli::run_display::{count, megabytes, seconds};
 
 /// Show a run's tasks, workers and time left
 #[derive(clap::Args)]

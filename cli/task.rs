@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use worker::Limits;
 
-use crate::progress::Progress;
+use crate::cli::progress::Progress;
 
 /// Compute one task of a plan, unless it is done
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(value_name = "N")]
     number: usize,
     /// Cores to use [default: all that the machine, its control group and Slurm allow]
-    #[arg(long, value_name = "N", value_parser = crate::worker::thread_count())]
+    #[arg(long, value_name = "N", value_parser = crate::cli::worker::thread_count())]
     threads: Option<usize>,
 }
 

@@ -2,11 +2,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use psrsm::{Gate, kind};
+use crate::{Gate, kind};
 
-use crate::cluster_flags::ClusterFlags;
-use crate::recipe_flags::RecipeFlags;
-use crate::{progress, run_display, signals};
+use crate::cli::cluster_flags::ClusterFlags;
+use crate::cli::recipe_flags::RecipeFlags;
+use crate::cli::{progress, run_display, signals};
 
 /// Train a model on labelled chains
 ///

@@ -1,16 +1,16 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::{Gate, kind};
 use anyhow::ensure;
 use ensemble::Overrides;
 use pipeline::tune::{self, Grid, HeldOut};
-use psrsm::{Gate, kind};
 
-use crate::cluster_flags::ClusterFlags;
-use crate::recipe_flags::Fixed;
-use crate::signals;
+use crate::cli::cluster_flags::ClusterFlags;
+use crate::cli::recipe_flags::Fixed;
+use crate::cli::signals;
 
-/// Search a grid of C, gamma, r and t, and write the recipe with the best Q3
+/// Search a grid of C, gamma, r, t and the window, and write the recipe with the best Q3
 ///
 /// Every combination is trained on the workers, and scored there on held-out chains. With no values
 /// given, C and gamma are tried at half, once and twice the recipe's. A wider grid with the same -o
@@ -70,6 +70,14 @@ pub struct Args {
         help_heading = "Grid"
     )]
     members: Vec<usize>,
+    /// Numbers of residues that a member sees at once
+    #[arg(
+        long,
+        value_name = "N,...",
+        value_delimiter = ',',
+        help_heading = "Grid"
+    )]
+    window: Vec<usize>,
     #[command(flatten)]
     fixed: Fixed,
     #[command(flatten)]
@@ -83,6 +91,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         gamma,
         features,
         members,
+        window,
         ..
     } = args;
     ensure!(
@@ -91,17 +100,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     );
     let recipe_file =
         Gate::new(args.fixed.inputs().chain(&args.valid)).allow(&output, &kind::RECIPE)?;
-    // The recipe's own r need not fit a --window that every r of the grid does.
-    let first = Overrides {
-        features: features.first().copied(),
-        ..Overrides::default()
-    };
-    let training = args.fixed.training(first)?;
+    let training = args.fixed.training(Overrides::default())?;
     let recipes = Grid {
         c,
         gamma,
         features,
         members,
+        window,
     }
     .candidates(&training.recipe)?;
     let held_out = HeldOut {
@@ -130,16 +135,25 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     writeln!(
         out,
-        "{:>9} {:>9} {:>5} {:>4} {:>7} {:>7} {:>7}",
-        "C", "gamma", "r", "t", "q3", "mean_q3", "sov99"
+        "        C     gamma     r    t      q3 mean_q3   sov99  window  Q3 less the best"
     )?;
-    for row in ranking.candidates {
-        let (c, gamma, r, t) = (row.c, row.gamma, row.features, row.members);
+    for (rank, row) in ranking.candidates.iter().enumerate() {
+        let (c, gamma, r, t, window) = (row.c, row.gamma, row.features, row.members, row.window);
         let (q3, mean_q3, sov99) = (row.scores.q3, row.scores.mean_q3, row.scores.sov99);
-        writeln!(
+        write!(
             out,
-            "{c:>9} {gamma:>9} {r:>5} {t:>4} {q3:>7.2} {mean_q3:>7.2} {sov99:>7.2}"
+            "{c:>9} {gamma:>9} {r:>5} {t:>4} {q3:>7.2} {mean_q3:>7.2} {sov99:>7.2} {window:>7}"
         )?;
+        if let Some(own) = row.difference.filter(|_| rank > 0) {
+            write!(out, "  {:+.2}", own.value)?;
+            if let Some((low, high)) = own.low.zip(own.high) {
+                write!(out, " ({low:+.2} to {high:+.2})")?;
+            }
+            if row.ties_with_best {
+                write!(out, ", cannot be told from it")?;
+            }
+        }
+        writeln!(out)?;
     }
     Ok(())
 }

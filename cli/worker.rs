@@ -38,10 +38,10 @@ pub struct Args {
     #[arg(long, hide = true)]
     local: bool,
     /// When the run ends, fetch its model and serve it at HOST:PORT, as `psrsm serve` does
-    #[arg(long, value_name = "ADDR", value_parser = crate::serve::parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = crate::cli::serve::parse_address)]
     serve: Option<SocketAddr>,
     #[command(flatten)]
-    serving: crate::serve::Serving,
+    serving: crate::cli::serve::Serving,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -74,13 +74,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         health: args.health,
         wants_model: server.is_some(),
     };
-    match (worker::join(options, crate::signals::stop())?, server) {
+    match (worker::join(options, crate::cli::signals::stop())?, server) {
         (Ending::Finished(model), Some(server)) => {
             let bytes = model.context(
                 "the run ended without sending a model; serve its file with `psrsm serve`",
             )?;
             let model = Model::from_bytes("the coordinator's model", bytes)?.into();
-            server.serve_predictor(psrsm::Predictor { model, class: None })?;
+            server.serve_predictor(crate::Predictor { model, class: None })?;
         }
         (Ending::Finished(_), None) => tracing::info!("the run has finished"),
         (Ending::Failed(cause), _) => bail!("the run failed: {cause}"),

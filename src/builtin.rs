@@ -1,5 +1,6 @@
 //! The models that come with psrsm. `models/README.md` says how they were made.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
@@ -33,6 +34,11 @@ impl Builtin {
     /// As `--builtin` takes it.
     pub fn name(self) -> &'static str {
         ["base", "large"][self as usize]
+    }
+
+    /// The one of this name, unless a file has it.
+    pub fn unless_file(path: &Path) -> Option<Self> {
+        path.to_str()?.parse().ok().filter(|_| !path.exists())
     }
 
     /// Verifies its checksum, and downloads nothing yet.

@@ -69,7 +69,12 @@
 #![warn(missing_docs)]
 
 mod builtin;
+/// Here so that the Python package can install the command too.
+#[doc(hidden)]
+#[path = "../cli/mod.rs"]
+pub mod cli;
 mod destination;
+mod evaluate;
 pub mod kind;
 
 use std::path::Path;
@@ -81,6 +86,7 @@ pub use base::output::{Gate, Output};
 pub use builtin::Builtin;
 pub use destination::{Destination, tidy};
 pub use ensemble::{Overrides, Recipe};
+pub use evaluate::{Contender, evaluate};
 pub use pipeline::Training;
 pub use pipeline::prediction::{Evaluation, EvaluationOptions, Job, Predictor, Sink};
 pub use protein::{Chain, Embeddings, Prediction, State};

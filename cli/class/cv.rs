@@ -1,6 +1,6 @@
 use super::search_flags::SearchFlags;
-use crate::output;
-use crate::progress::Progress;
+use crate::cli::output;
+use crate::cli::progress::Progress;
 
 /// Estimate the accuracy by cross-validation: nested, unweighted, and by the paper's protocol
 ///

@@ -1,12 +1,12 @@
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
+use crate::{Gate, Predictor, kind};
 use anyhow::Result;
 use gasvm::{Model, Structure};
-use psrsm::{Gate, Predictor, kind};
 
-use crate::progress::Progress;
-use crate::sources;
+use crate::cli::progress::Progress;
+use crate::cli::sources;
 
 /// Predict the structural class from secondary structure, or from what a model predicts it from
 ///

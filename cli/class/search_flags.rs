@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::{Gate, Output, kind};
 use anyhow::Result;
 use gasvm::{Settings, Table};
 use protein::Class;
-use psrsm::{Gate, Output, kind};
 
-use crate::worker::thread_count;
+use crate::cli::worker::thread_count;
 
 #[derive(clap::Args)]
 pub struct SearchFlags {

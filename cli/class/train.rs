@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use gasvm::Model;
 
 use super::search_flags::SearchFlags;
-use crate::output;
-use crate::progress::Progress;
+use crate::cli::output;
+use crate::cli::progress::Progress;
 
 /// Find the features' weights with a genetic algorithm, and write a class model
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let mut gate = args.search.gate();
-    let file = gate.allow(&args.output, &psrsm::kind::CLASS_MODEL)?;
+    let file = gate.allow(&args.output, &crate::kind::CLASS_MODEL)?;
     let (table, settings, report) = args.search.start(gate)?;
     let model = Model::train(&table, &settings, &file, &Progress::new("searching"))?;
     let description = model.describe();

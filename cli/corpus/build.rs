@@ -1,19 +1,19 @@
 use std::path::PathBuf;
 
+use crate::Gate;
 use anyhow::Result;
 use corpus::build::{build, search_shard};
 use corpus::{Selection, Shard};
 use protein::Chain;
-use psrsm::Gate;
 use tracing::{info, warn};
 
 use super::output::allow;
-use crate::sources::{self, with_report};
+use crate::cli::sources::{self, with_report};
 
 /// Make a corpus from structures, labels, profiles, alignments and sequences
 ///
 /// Files are told apart by content, plain or gzipped, and paired by chain. Labels: PDB and mmCIF
-/// (through mkdssp), DSSP output, RCSB's ss.txt and ss_dis.txt, FASTA-shaped label files. Profiles:
+/// (through mkdssp), DSSP output, RCSB's ss.txt and ss_dis.txt, FASTA-shaped label files, CSV or TSV tables. Profiles:
 /// PSI-BLAST ASCII PSSMs; A3M, Stockholm, Clustal and aligned FASTA (through psiblast); --blast-db.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -93,7 +93,9 @@ pub fn run(args: Args) -> Result<()> {
         .iter()
         .any(|lacking| (1..total).contains(lacking))
     {
-        warn!("some chains lack labels or a profile; `psrsm corpus filter --complete` drops them");
+        warn!(
+            "some chains lack labels or a profile; `psrsm corpus filter --labelled` drops the first kind, and --complete both"
+        );
     }
     Ok(())
 }

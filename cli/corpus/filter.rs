@@ -1,19 +1,21 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::Gate;
 use anyhow::{Result, ensure};
 use corpus::filter::{Filter, Filtered};
-use psrsm::Gate;
+use protein::Date;
 use tracing::{debug, info};
 
 use super::{output::allow, read::read};
 
-/// Drop chains by length, redundancy, or likeness to a test set
+/// Drop chains by length, experiment, date, redundancy, or likeness to a test set
 ///
 /// With -v each dropped chain is listed with its reason.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   psrsm corpus filter all.jsonl.gz --min-length 30 --max-identity 30 -o culled.jsonl.gz
+  psrsm corpus filter all.jsonl.gz --method x-ray,em --max-resolution 2.5 --before 2024 -o good.jsonl.gz
   psrsm corpus filter culled.jsonl.gz --against casp12.jsonl.gz -o train.jsonl.gz")]
 pub struct Args {
     /// Corpus files, which are pooled; - is stdin
@@ -31,6 +33,21 @@ pub struct Args {
     /// Drop chains that lack labels or a profile
     #[arg(long)]
     complete: bool,
+    /// Drop chains that lack labels; unlike --complete, this keeps those without a profile
+    #[arg(long, alias = "labeled")]
+    labelled: bool,
+    /// Keep only structures found by these methods: x-ray, em, nmr, or any part of the wwPDB's name
+    #[arg(long, value_name = "METHOD,...", value_delimiter = ',')]
+    method: Vec<String>,
+    /// Drop structures with a worse resolution, or with none
+    #[arg(long, value_name = "ANGSTROMS")]
+    max_resolution: Option<f64>,
+    /// Keep only structures released on this date or later; without a release date, the deposition counts
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<Date>,
+    /// Keep only structures released before this date
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    before: Option<Date>,
     /// Keep one chain of each sequence
     #[arg(long)]
     unique: bool,
@@ -59,6 +76,11 @@ pub fn run(args: Args) -> Result<()> {
         min_length: args.min_length,
         max_length: args.max_length,
         complete: args.complete,
+        labelled: args.labelled,
+        methods: args.method,
+        max_resolution: args.max_resolution,
+        since: args.since,
+        before: args.before,
         unique: args.unique,
         max_identity: args.max_identity,
         against: corpus::queries::read_each(&args.against)?,

@@ -1,8 +1,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::{Gate, Output, kind};
 use anyhow::{Result, bail};
-use psrsm::{Gate, Output, kind};
 
 /// Allows a corpus as an output. With its name forgotten, `-o g/*` makes the first input the output,
 /// and only the order of the arguments shows that.

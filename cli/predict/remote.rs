@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::{Destination, Sink};
 use anyhow::Result;
 use pipeline::prediction::with_classes;
 use protein::Chain;
-use psrsm::{Destination, Sink};
 use worker::serve::{Client, Token};
 
-use crate::progress::Progress;
+use crate::cli::progress::Progress;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -49,7 +49,7 @@ pub fn predict(
             .try_for_each(|chain| destination.expect(chain))?;
         let predictions = with_classes(client.predict(&batch)?, class)?;
         let mut pairs = batch.iter().zip(&predictions);
-        crate::progress::suspend(|| {
+        crate::cli::progress::suspend(|| {
             pairs.try_for_each(|(chain, own)| destination.write(chain, own))
         })?;
         done += batch.len();

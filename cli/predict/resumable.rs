@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{Destination, Job, Monitor};
 use anyhow::Result;
 use base::Digest;
 use base::cleanup::Temporary;
 use pipeline::InProcess;
-use psrsm::{Destination, Job, Monitor};
 
-use crate::cluster_flags::ClusterFlags;
-use crate::progress::{self, Progress};
-use crate::sources::Logged;
-use crate::{output, signals};
+use crate::cli::cluster_flags::ClusterFlags;
+use crate::cli::progress::{self, Progress};
+use crate::cli::sources::Logged;
+use crate::cli::{output, signals};
 
 pub struct Place {
     run_dir: PathBuf,
@@ -60,7 +60,7 @@ pub fn run(
             Err(error) => return Err(error),
         },
     };
-    psrsm::tidy(
+    crate::tidy(
         &place.run_dir,
         outcome.as_ref().err().is_none_or(output::is_closed_pipe),
     );

@@ -1,9 +1,9 @@
-//! `corpus filter`: drops chains by length, completeness, likeness to a test set, and redundancy.
+//! `corpus filter`: drops chains by length, completeness, experiment, likeness to a test set, and redundancy.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use protein::{Chain, Error, Result};
+use protein::{Chain, Date, Error, Result};
 
 use crate::Mmseqs;
 use crate::overlap::{related_pairs, sequences};
@@ -14,6 +14,13 @@ pub struct Filter {
     pub max_length: Option<usize>,
     /// Keep only chains with both labels and a profile.
     pub complete: bool,
+    pub labelled: bool,
+    /// Each is a part of the wwPDB's name for a method, such as `x-ray` or `nmr`, or else `em`.
+    pub methods: Vec<String>,
+    pub max_resolution: Option<f64>,
+    /// Of the release, or else the deposition: the first date that is kept, and the first that is not.
+    pub since: Option<Date>,
+    pub before: Option<Date>,
     /// Keep one chain of each sequence.
     pub unique: bool,
     /// Keep no two chains that are more identical than this, in percent, over half of the shorter.
@@ -53,6 +60,12 @@ impl Filter {
                 _ => chain.pssm().is_none().then(|| "has no profile".to_owned()),
             });
         }
+        if self.labelled {
+            filtered.drop_each("unlabelled", |chain| {
+                (labelled(chain) == 0).then(|| "has no labels".into())
+            });
+        }
+        self.by_experiment(&mut filtered);
         if self.unique || self.max_identity.is_some() {
             filtered.drop("redundant", repeated(&filtered.kept));
         }
@@ -69,6 +82,35 @@ impl Filter {
         Ok(filtered)
     }
 
+    /// A chain whose record does not tell is dropped under a rule of its own.
+    fn by_experiment(&self, filtered: &mut Filtered) {
+        if !self.methods.is_empty() {
+            let is_wanted = |method: &String| self.methods.iter().any(|own| names(own, method));
+            filtered.select(
+                ["no method", "method"],
+                |chain| chain.experiment().method,
+                is_wanted,
+            );
+        }
+        if let Some(most) = self.max_resolution {
+            let rules = ["no resolution", "resolution"];
+            filtered.select(
+                rules,
+                |chain| chain.experiment().resolution,
+                |&own| own <= most,
+            );
+        }
+        if self.since.or(self.before).is_some() {
+            let is_wanted =
+                |&own: &Date| self.since <= Some(own) && self.before.is_none_or(|end| own < end);
+            filtered.select(
+                ["no date", "date"],
+                |chain| chain.experiment().date(),
+                is_wanted,
+            );
+        }
+    }
+
     fn like_test_chains(&self, chains: &[Chain], mmseqs: &Mmseqs) -> Result<Vec<Option<String>>> {
         let mut reasons = vec![None; chains.len()];
         for (test, chain) in related_pairs(&sequences(&self.against), &sequences(chains), mmseqs)? {
@@ -80,7 +122,34 @@ impl Filter {
     }
 }
 
+/// Whether a user's word stands for this method.
+fn names(word: &str, method: &str) -> bool {
+    let plain = |text: &str| {
+        text.to_lowercase()
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
+    match &*plain(word) {
+        "em" | "cryoem" => plain(method).contains("electronmicroscopy"),
+        word => plain(method).contains(word),
+    }
+}
+
 impl Filtered {
+    fn select<T: std::fmt::Display>(
+        &mut self,
+        [unknown, rule]: [&'static str; 2],
+        value: impl Fn(&Chain) -> Option<T>,
+        is_wanted: impl Fn(&T) -> bool,
+    ) {
+        self.drop_each(unknown, |chain| {
+            value(chain).is_none().then(|| format!("has {unknown}"))
+        });
+        self.drop_each(rule, |chain| {
+            let unwanted = value(chain).filter(|own| !is_wanted(own));
+            unwanted.map(|own| format!("has the {rule} {own}"))
+        });
+    }
+
     fn drop_each(&mut self, rule: &'static str, reason: impl Fn(&Chain) -> Option<String>) {
         self.drop(rule, self.kept.iter().map(reason).collect());
     }

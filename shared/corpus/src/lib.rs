@@ -3,6 +3,7 @@
 //! Files become parts (`gather`), parts become chains (`pairing`), and chains that still lack a
 //! profile get one (`search`). `build` and `queries` are the two users of that path.
 
+pub mod answers;
 pub mod build;
 mod cache;
 pub mod embeddings;

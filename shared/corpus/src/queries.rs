@@ -169,6 +169,18 @@ impl<'a> Queries<'a> {
         queries.holding(chains, files, &mut report)
     }
 
+    /// Reads a user's own text, with no limit on its records. `name` is as in `from_bytes`.
+    pub fn from_text(name: &str, text: &'a str, need: Need) -> Result<Self> {
+        let (mut lines, mut report) = (Lines::new(name, text.as_bytes())?, Report::default());
+        let gatherer = Gatherer {
+            need,
+            ..Gatherer::default()
+        };
+        let parts = gatherer.source(Format::detect(&mut lines)?, lines, &mut report)?;
+        let (chains, files) = choose(parts, &mut report);
+        Self::new(need).holding(chains, files, &mut report)
+    }
+
     /// Skips the chains of more residues than a server takes. It fails if no other is left.
     pub fn up_to(mut self, longest: usize) -> Result<Self> {
         self.longest = longest;

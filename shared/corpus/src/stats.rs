@@ -26,6 +26,9 @@ pub struct Stats {
     pub median_length: usize,
     pub max_length: usize,
     pub bins: Vec<Bin>,
+    /// What a model would record, and by which recipe. Absent if that cannot train on the corpus.
+    pub hash: Option<base::Digest>,
+    pub hash_recipe: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -36,14 +39,22 @@ pub struct Bin {
 }
 
 impl Stats {
-    /// Keeps no chain, only a hash of each.
-    pub fn of(chains: impl IntoIterator<Item = Result<Chain>>) -> Result<Self> {
-        let mut stats = Self::default();
+    /// Keeps no chain, only a hash of each. `trained` gets those that a training would take: the
+    /// first of each id and sequence.
+    pub fn of(
+        chains: impl IntoIterator<Item = Result<Chain>>,
+        mut trained: impl FnMut(&Chain),
+    ) -> Result<Self> {
+        let (mut stats, mut both) = (Self::default(), HashSet::new());
         let (mut ids, mut sequences, mut lengths) = (HashSet::new(), HashSet::new(), Vec::new());
         for chain in chains {
             let chain = chain?;
-            ids.insert(blake3::hash(chain.id().as_bytes()));
-            sequences.insert(blake3::hash(chain.seq().as_bytes()));
+            let [id, sequence] = [chain.id(), chain.seq()].map(|own| blake3::hash(own.as_bytes()));
+            if both.insert((id, sequence)) {
+                trained(&chain);
+            }
+            ids.insert(id);
+            sequences.insert(sequence);
             lengths.push(chain.len());
             stats.with_profile += usize::from(chain.pssm().is_some());
             if let Some(labels) = chain.labels() {
@@ -115,6 +126,12 @@ impl Display for Stats {
                 f,
                 "    {state:16} {count:10}  {:4.1}%",
                 100.0 * count as f64 / self.labelled_residues as f64
+            )?;
+        }
+        if let Some((hash, recipe)) = self.hash.zip(self.hash_recipe.as_ref()) {
+            writeln!(
+                f,
+                "\nhash {hash}\n  as a model of the recipe {recipe} records it"
             )?;
         }
         writeln!(

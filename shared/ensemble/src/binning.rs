@@ -6,9 +6,8 @@ use base::Digest;
 use protein::Chain;
 
 use crate::bins::{self, Census};
-use crate::table::mark_of;
 use crate::target::UNLABELLED;
-use crate::{CorpusSummary, Error, Merge, Recipe, Target, TrainingChain};
+use crate::{CorpusSummary, Error, Merge, Recipe, Summariser, Target, TrainingChain};
 
 /// Collects chains with their values `C`: their channels, or whatever those will be made from.
 /// It keeps a few bytes a residue besides those, so the
@@ -17,8 +16,7 @@ pub struct Binner<C> {
     recipe: Recipe,
     seed: u64,
     parts: Vec<Vec<Collected<C>>>,
-    digests: Vec<Digest>,
-    residues: usize,
+    summariser: Summariser,
 }
 
 /// Chains in their bins.
@@ -60,8 +58,7 @@ impl<C: AsRef<[u8]>> Binner<C> {
     pub fn new(recipe: Recipe, seed: u64) -> Self {
         Self {
             parts: (0..=recipe.bins.len()).map(|_| Vec::new()).collect(),
-            digests: Vec::new(),
-            residues: 0,
+            summariser: Summariser::default(),
             recipe,
             seed,
         }
@@ -69,16 +66,7 @@ impl<C: AsRef<[u8]>> Binner<C> {
 
     pub fn add(&mut self, chain: &Chain, values: C) -> protein::Result<()> {
         let (sequence, census) = (chain.seq().as_bytes(), chain.require_labels()?.counts());
-        let labels = Vec::from_iter(
-            self.recipe
-                .all_targets()
-                .flat_map(|target| target.labels(chain)),
-        );
-        let marks = Vec::from_iter(labels.iter().copied().map(mark_of));
-        let content = Digest::of_parts([sequence, &marks, values.as_ref()]);
-        let digest = Digest::of_parts([chain.id().as_bytes(), &content.0]);
-        self.digests.push(digest);
-        self.residues += chain.len();
+        let (content, labels) = self.summariser.add(&self.recipe, chain, values.as_ref());
 
         if census != [0; 3] {
             self.parts[self.recipe.part_of(sequence, self.seed)].push(Collected {
@@ -117,14 +105,9 @@ impl<C: AsRef<[u8]>> Binner<C> {
             }
             (parts, collected)
         });
-        self.digests.sort();
         Ok(Binned {
             bins: bins.collect(),
-            corpus: CorpusSummary {
-                hash: Digest::of_parts(self.digests.iter().map(|digest| digest.0.as_slice())),
-                chains: self.digests.len(),
-                residues: self.residues,
-            },
+            corpus: self.summariser.finish(),
             seed: self.seed,
             recipe,
             merges,

@@ -26,9 +26,22 @@ impl Channels {
     pub fn count(&self) -> usize {
         match self {
             Self::Pssm { .. } => AMINO_ACIDS.len(),
-            Self::Esm(settings) => settings.count,
-            Self::Profile(settings) | Self::Embeddings(settings) => settings.count,
+            Self::Esm(settings) => settings.count * settings.networks,
+            Self::Profile(settings) | Self::Embeddings(settings) => {
+                settings.count * settings.networks
+            }
         }
+    }
+
+    /// The same with a single network, which is all that the fitting of one depends on.
+    pub fn of_one_network(&self) -> Self {
+        let mut one = self.clone();
+        match &mut one {
+            Self::Pssm { .. } => {}
+            Self::Esm(settings) => settings.networks = 1,
+            Self::Profile(settings) | Self::Embeddings(settings) => settings.networks = 1,
+        }
+        one
     }
 
     pub fn needs_pssm(&self) -> bool {
@@ -48,6 +61,7 @@ impl Channels {
             Self::Pssm { .. } => None,
             Self::Esm(settings) => Some(ProjectionSettings {
                 count: settings.count,
+                networks: settings.networks,
                 hidden: settings.hidden,
                 dropout: settings.dropout,
                 epochs: settings.epochs,

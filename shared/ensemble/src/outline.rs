@@ -3,7 +3,7 @@
 use base::{Digest, Inputs};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, Error, MemberTask, Recipe, Table, Target};
+use crate::{Bin, CorpusSummary, Error, MemberTask, Recipe, Table, Target};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
@@ -15,14 +15,6 @@ pub struct Outline {
     pub subspaces: Vec<Vec<usize>>,
     #[serde(default, skip_serializing_if = "Target::is_three")]
     pub target: Target,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CorpusSummary {
-    /// Covers ids, sequences, the targets' labels and PSSM channels, in whatever order they came.
-    pub hash: Digest,
-    pub chains: usize,
-    pub residues: usize,
 }
 
 /// Kept in the model so that a test set can be checked against it.
@@ -51,6 +43,15 @@ impl Outline {
             table: self.bins[bin].table,
             features: self.subspaces[subspace].clone(),
             svm: self.recipe.svm,
+        }
+    }
+
+    /// For messages.
+    pub fn member_name(&self, bin: usize, subspace: usize) -> String {
+        let name = format!("member {subspace} of bin {}", self.bins[bin].name);
+        match self.target {
+            Target::Three => name,
+            other => format!("{name} for {}", other.name()),
         }
     }
 

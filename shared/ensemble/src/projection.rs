@@ -30,57 +30,74 @@ const SPREAD: f32 = 22.0;
 /// Vectors narrower than this, as a profile's are, have no value to spare for dropout.
 const REDUNDANT: usize = 64;
 
+/// One network, or several whose channels stand side by side.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
     pub(crate) origin: Origin,
-    pub(crate) network: mlp::projection::Projection,
+    networks: Vec<mlp::projection::Projection>,
 }
 
 /// A chain's vectors, and the labels of each target, end to end.
 type Labelled = (Embedding, Vec<u8>);
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 impl Projection {
-    /// Fails unless the bytes are what `fit` would give.
+    /// Fails unless the bytes are what `fit` would give for each network, end to end.
     pub fn from_bytes(
         settings: &ProjectionSettings,
         origin: &Origin,
         bytes: &[u8],
     ) -> Result<Self, Error> {
-        let network = mlp::projection::Projection::from_bytes(settings.layout(origin), bytes);
+        let size = bytes.len().div_ceil(settings.networks).max(1);
+        let read = |bytes| mlp::projection::Projection::from_bytes(settings.layout(origin), bytes);
+        let networks = bytes.chunks(size).map(read).collect::<Option<Vec<_>>>();
+        let networks = networks.filter(|all| all.len() == settings.networks);
         Ok(Self {
-            network: network.ok_or(Error::Task(
+            networks: networks.ok_or(Error::Task(
                 "the projection differs from its recipe's".into(),
             ))?,
             origin: origin.clone(),
         })
     }
 
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        self.networks
+            .iter()
+            .flat_map(|own| own.to_bytes())
+            .collect()
+    }
+
     pub(crate) fn weights(&self) -> usize {
-        self.network.layout().weights()
+        self.networks.len() * self.networks[0].layout().weights()
     }
 
     /// Length x channels.
     pub fn channels(&self, embedding: &Embedding) -> Result<Vec<u8>, Error> {
-        let values = self.network.apply(Isa::current()?, embedding.stretches());
-        Ok(Vec::from_iter(
-            values.iter().map(|x| x.round().clamp(0.0, 127.0) as u8),
-        ))
+        let isa = Isa::current()?;
+        let all = Vec::from_iter(
+            self.networks
+                .iter()
+                .map(|own| own.apply(isa, embedding.stretches())),
+        );
+        let values =
+            (0..embedding.residues()).flat_map(|at| all.iter().flat_map(move |own| own.row(at)));
+        Ok(values.map(|x| x.round().clamp(0.0, 127.0) as u8).collect())
     }
 
-    /// Returns the weights. It reads a few embeddings at a time, once an epoch, on the current rayon pool.
+    /// Returns one network's weights. It reads a few embeddings at a time, once an epoch, on the current rayon pool.
     pub fn fit(
         settings: &ProjectionSettings,
         origin: &Origin,
         targets: &[Target],
         mut chains: Vec<Labelled>,
-        seed: u64,
+        (seed, network): (u64, usize),
         monitor: &dyn Monitor,
     ) -> Result<Vec<u8>, Error> {
-        let mut random = Random::new(seed, b"projection");
+        let number = if network == 0 {
+            String::new()
+        } else {
+            format!(" {network}")
+        };
+        let mut random = Random::new(seed, format!("projection{number}").as_bytes());
         let (width, dropout) = (origin.width(), settings.dropout as f32);
         let sees_neighbours = !settings.dilations.is_empty();
         let fitted = Settings {
@@ -88,18 +105,14 @@ impl Projection {
             window: if sees_neighbours { 1 } else { WINDOW },
             head_hidden: HEAD_HIDDEN,
             classes: targets.iter().map(|target| target.classes()).collect(),
-            input_dropout: knob(
-                "K_IN",
-                if sees_neighbours && width < REDUNDANT {
-                    0.0
-                } else {
-                    dropout
-                },
-            ),
+            input_dropout: if sees_neighbours && width < REDUNDANT {
+                0.0
+            } else {
+                dropout
+            },
             dropout,
-            decay: knob("K_DECAY", DECAY),
+            decay: DECAY,
         };
-        let top = knob("K_RATE", RATE);
         random.shuffle(&mut chains);
         let mut sample = Vec::new();
         for (embedding, _) in groups(&chains, SAMPLE * targets.len())
@@ -145,7 +158,7 @@ impl Projection {
                     let count = batch.len() / width;
                     let own = Vec::from_iter(labels.iter().map(|all| &all[first..first + count]));
                     steps += 1.0;
-                    let rate = top * (1.0 - done as f32 / total as f32).min(steps / WARM_UP);
+                    let rate = RATE * (1.0 - done as f32 / total as f32).min(steps / WARM_UP);
                     fitting.step(batch, &lengths, &own, rate, &mut || random.signed());
                     (first, done) = (first + count, done + count);
                 }

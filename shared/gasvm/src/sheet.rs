@@ -1,15 +1,8 @@
-//! A table of named columns, as a spreadsheet saves it or a person types it.
+//! The columns of a table of classes.
 
-use protein::text::{Lines, excerpt};
-use protein::{Error, Result};
-
-const SEPARATORS: [u8; 5] = *b"\t,;| ";
-/// Lines of title and notes that may come before the header.
-const MAX_PREAMBLE: usize = 50;
-const MAX_BYTES: u64 = 512 << 20;
-
-/// The names that a column may have, the likeliest first. Case, blanks and marks do not count.
-pub(crate) type Names<'a> = &'a [&'a str];
+use protein::Result;
+use protein::sheet::{Header, Names, Sheet};
+use protein::text::Lines;
 
 pub(crate) const ID: Names = &[
     "id", "name", "sid", "domain", "protein", "pdbid", "pdb", "chain",
@@ -17,182 +10,23 @@ pub(crate) const ID: Names = &[
 pub(crate) const CLASS: Names = &["class", "structural class", "scop class", "sccs", "scop"];
 pub(crate) const STATES: Names = &["ss", "ss3", "ss8", "secondary structure", "dssp", "psipred"];
 
-pub(crate) struct Sheet {
-    name: String,
-    header: Header,
-    /// The lines after the header.
-    body: Vec<u8>,
+pub(crate) fn begins(head: &[u8]) -> bool {
+    Sheet::begins(head, is_header)
 }
 
-struct Header {
-    line: u64,
-    separator: u8,
-    cells: Vec<String>,
+pub(crate) fn read(lines: Lines) -> Result<Sheet> {
+    Sheet::read(
+        lines,
+        is_header,
+        "a column named \"ss\", for the strings of H, E and C",
+    )
 }
 
-pub(crate) struct Row<'a> {
-    pub line: u64,
-    cells: &'a csv::ByteRecord,
-}
-
-impl Row<'_> {
-    /// Empty where the row ends early.
-    pub fn cell(&self, column: usize) -> &[u8] {
-        self.cells.get(column).unwrap_or_default()
+/// A title such as "Classes, DSSP" or "Strings from PSIPRED" is no header: beside a column that is
+/// not plainly `ss` there must be another known one.
+fn is_header(line: &Header) -> bool {
+    match line.is_spaced() {
+        true => line.has(&["ss"]) && (line.has(&["id"]) || line.has(&["class"])),
+        false => line.has(&["ss"]) || (line.has(STATES) && (line.has(ID) || line.has(CLASS))),
     }
-
-    pub fn text(&self, column: usize) -> String {
-        String::from_utf8_lossy(self.cell(column)).trim().to_owned()
-    }
-
-    /// A row with no id is named after its line.
-    pub fn id(&self, column: Option<usize>) -> String {
-        let id = column.map(|column| self.text(column));
-        (id.filter(|id| !id.is_empty())).unwrap_or_else(|| format!("line{}", self.line))
-    }
-}
-
-impl Sheet {
-    /// Whether the text starts as a table with a column of states.
-    pub fn begins(head: &[u8]) -> bool {
-        let lines = head.split(|byte| b"\r\n".contains(byte));
-        let mut lines = lines.take_while(|line| !line.starts_with(b">") && !line.starts_with(b"{"));
-        lines.any(|line| Header::parse(line, 0).is_some_and(|header| header.is_plain()))
-    }
-
-    /// The header is the first line that names a column of states.
-    pub fn read(lines: Lines) -> Result<Self> {
-        let mut lines = lines.limit(MAX_BYTES);
-        let name = lines.name().to_owned();
-        let head = lines.peek(4)?;
-        if head == b"PK\x03\x04" || head == b"\xd0\xcf\x11\xe0" {
-            let cause = "this is a spreadsheet's own format; save it as CSV or tab-separated text";
-            return Err(Error::new(cause).in_file(name));
-        }
-        let mut header = None;
-        for _ in 0..MAX_PREAMBLE {
-            if header.is_none() && lines.advance_to_text()? {
-                header = Header::parse(lines.line(), lines.number()).filter(Header::is_plain);
-            }
-        }
-        let cause = "found no header with a column named \"ss\", for the strings of H, E and C";
-        let header = header.ok_or_else(|| Error::new(cause).in_file(&name))?;
-        let mut body = Vec::new();
-        while lines.advance()? {
-            body.extend_from_slice(lines.line());
-            body.push(b'\n');
-        }
-        Ok(Self { name, header, body })
-    }
-
-    pub fn column(&self, names: Names) -> Result<Option<usize>> {
-        match self.header.find(names)[..] {
-            [] => Ok(None),
-            [column] => Ok(Some(column)),
-            [column, ..] => {
-                let name = excerpt(self.header.cells[column].as_bytes());
-                Err(self.error(format!("two columns are named \"{name}\"")))
-            }
-        }
-    }
-
-    pub fn require(&self, names: Names) -> Result<usize> {
-        let missing = || self.error(format!("no column is named \"{}\"", names[0]));
-        self.column(names)?.ok_or_else(missing)
-    }
-
-    /// Skips rows that are empty, comments or the header again, and locates `take`'s errors.
-    pub fn rows(&self, mut take: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let mut reader = reader(self.header.separator, &self.body);
-        let (mut cells, mut line, mut counted) = (csv::ByteRecord::new(), self.header.line + 1, 0);
-        loop {
-            // The reader's own line count leaves out the blank lines that it skips.
-            let end = reader.position().byte() as usize;
-            let start = end + self.body[end..].iter().take_while(|&&b| b == b'\n').count();
-            line += self.body[counted..start]
-                .iter()
-                .filter(|&&b| b == b'\n')
-                .count() as u64;
-            counted = start;
-            let locate = |error: Error| error.at_line(line).in_file(&self.name);
-            if !(reader.read_byte_record(&mut cells)).map_err(|e| locate(Error::new(e)))? {
-                return Ok(());
-            }
-            if self.header.separator == b' ' {
-                cells = cells.iter().filter(|cell| !cell.is_empty()).collect();
-            }
-            let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
-            let filled = cells.iter().filter(|cell| !is_blank(cell)).count();
-            let names = self.header.cells.iter();
-            let is_header = (cells.iter().zip(names)).all(|(c, n)| c.trim_ascii() == n.as_bytes());
-            if filled == 0 || is_header || cells[0].starts_with(b"#") && filled == 1 {
-                continue;
-            }
-            if !cells.iter().skip(self.header.cells.len()).all(is_blank) {
-                return Err(locate(Error::new("the row has more cells than the header")));
-            }
-            take(Row {
-                line,
-                cells: &cells,
-            })
-            .map_err(locate)?;
-        }
-    }
-
-    fn error(&self, cause: String) -> Error {
-        Error::new(cause)
-            .at_line(self.header.line)
-            .in_file(&self.name)
-    }
-}
-
-impl Header {
-    fn parse(text: &[u8], line: u64) -> Option<Self> {
-        SEPARATORS.into_iter().find_map(|separator| {
-            let cells = reader(separator, text).byte_records().next()?.ok()?;
-            let cells = cells
-                .iter()
-                .filter(|cell| separator != b' ' || !cell.is_empty());
-            let cells = cells.map(|cell| String::from_utf8_lossy(cell.trim_ascii()).into());
-            let header = Self {
-                line,
-                separator,
-                cells: cells.collect(),
-            };
-            (!header.find(STATES).is_empty()).then_some(header)
-        })
-    }
-
-    /// A title such as "Classes, DSSP" or "Strings from PSIPRED" is no header: beside a column
-    /// that is not plainly `ss` there must be another known one.
-    fn is_plain(&self) -> bool {
-        let has = |names| !self.find(names).is_empty();
-        match self.separator {
-            b' ' => has(&["ss"]) && (has(&["id"]) || has(&["class"])),
-            _ => has(&["ss"]) || has(ID) || has(CLASS),
-        }
-    }
-
-    /// The columns with the first of the names that any has.
-    fn find(&self, names: Names) -> Vec<usize> {
-        let plain = |text: &str| {
-            text.to_lowercase()
-                .replace(|c: char| !c.is_alphanumeric(), "")
-        };
-        let named = |name: &&str| -> Vec<usize> {
-            (0..self.cells.len())
-                .filter(|&at| plain(&self.cells[at]) == plain(name))
-                .collect()
-        };
-        (names.iter().map(named).find(|found| !found.is_empty())).unwrap_or_default()
-    }
-}
-
-fn reader(separator: u8, text: &[u8]) -> csv::Reader<&[u8]> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true);
-    builder.from_reader(text)
 }

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use protein::input::{self, Entry, Format, Need};
-use protein::text::Lines;
+use protein::text::{HEAD_BYTES, Lines};
 use protein::{Error, Labels, MAX_RESIDUES, Result, State};
 
-use crate::sheet::{self, Sheet};
+use crate::sheet;
 
-const HEAD_BYTES: u64 = 8 << 10;
 const NO_STATES: &str = "holds no secondary structure; give --ss-model to predict it first";
 
 /// A chain's secondary structure, with or without its sequence.
@@ -70,8 +69,8 @@ pub fn read_structures(path: &Path) -> Result<Vec<Structure>> {
 fn read(mut lines: Lines) -> Result<Vec<Structure>> {
     let head = lines.peek(HEAD_BYTES)?;
     let mut found = Vec::new();
-    if Sheet::begins(&head) {
-        let sheet = Sheet::read(lines)?;
+    if sheet::begins(&head) {
+        let sheet = sheet::read(lines)?;
         let (id, states) = (sheet.column(sheet::ID)?, sheet.require(sheet::STATES)?);
         sheet.rows(|row| {
             found.push(Structure::parse(row.id(id), row.cell(states))?);

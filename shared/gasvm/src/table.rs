@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::samples::Samples;
 use crate::settings::{MAX_FOLDS, MIN_FOLDS};
-use crate::sheet::{self, Sheet};
+use crate::sheet;
 use crate::{Result, Settings, Structure, features};
 
 /// SCOPe at 95% identity has about a third as many.
@@ -47,7 +47,7 @@ impl Table {
 
     pub fn parse(lines: Lines, fold_column: Option<&str>) -> protein::Result<Self> {
         let name = lines.name().to_owned();
-        let sheet = Sheet::read(lines)?;
+        let sheet = sheet::read(lines)?;
         let (id, states) = (sheet.column(sheet::ID)?, sheet.require(sheet::STATES)?);
         let class = sheet.require(sheet::CLASS)?;
         let fold = fold_column.map(|name| sheet.require(&[name])).transpose()?;

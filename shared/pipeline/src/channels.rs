@@ -71,19 +71,24 @@ pub fn tabulate<'a>(
     let labelled = binned.trained();
     let chains =
         lists.add(labelled.map(|(seq, hash, labels)| (name(seq, hash), seq.len(), labels)))?;
-    let fitting = ProjectionTask {
-        chains: chains.clone(),
-        targets: binned.recipe.all_targets().collect(),
-        seed: set.seed,
-    };
-    let projection = fitting.key();
-    // A step multiplies by each weight about three times.
-    let fitting = lists.costed(
-        "the projection".into(),
-        &chains,
-        3 * lists.settings.epochs,
-        Task::Projection(fitting.into()),
-    );
+    let fitting = Vec::from_iter((0..lists.settings.networks).map(|network| {
+        let task = ProjectionTask {
+            chains: Embedded {
+                channels: chains.channels.of_one_network(),
+                ..chains.clone()
+            },
+            targets: binned.recipe.all_targets().collect(),
+            seed: set.seed,
+            network,
+        };
+        // A step multiplies by each weight about three times.
+        let (name, passes) = (
+            format!("network {network} of the projection"),
+            3 * lists.settings.epochs,
+        );
+        lists.costed(name, &chains, passes, Task::Projection(task.into()))
+    }));
+    let networks = Vec::from_iter(fitting.iter().map(|own| own.task.key()));
 
     // The sides stay apart, so that `train` finds the results of `tune`.
     let (mut tasks, mut groups) = (Vec::new(), Vec::new());
@@ -91,7 +96,7 @@ pub fn tabulate<'a>(
         let chains = lists.add(group.iter().map(|&(name, length)| (name, length, &[][..])))?;
         let task = ChannelsTask {
             chains: chains.clone(),
-            projection,
+            networks: networks.clone(),
         };
         let name = format!(
             "the channels of {} chains ({:.12}...)",
@@ -99,12 +104,12 @@ pub fn tabulate<'a>(
             group[0].0
         );
         groups.push((task.key(), group));
-        tasks.push(lists.costed(name, &chains, 1, Task::Channels(task.into())));
+        tasks.push(lists.costed(name, &chains, networks.len(), Task::Channels(task.into())));
     }
     // Checking the embeddings means reading them all, and finished channels need none.
     if tasks
         .iter()
-        .chain([&fitting])
+        .chain(&fitting)
         .all(|task| results.find(task.task.key()).is_some())
     {
         embedding.clear();
@@ -126,7 +131,7 @@ pub fn tabulate<'a>(
             import.store(set, &results)?;
         }
     }
-    for (phase, tasks) in [("projecting", vec![fitting]), ("making channels", tasks)] {
+    for (phase, tasks) in [("projecting", fitting), ("making channels", tasks)] {
         executor.compute(Batch::new(phase, tasks), &|| Ok(lists.offered.clone()))?;
     }
 
@@ -134,7 +139,7 @@ pub fn tabulate<'a>(
     let dry = executor.is_dry();
     executor.step("planning");
     let read = |key| results.get(key).map(|stored| stored.result);
-    let (count, mut channels) = (lists.settings.count, HashMap::new());
+    let (count, mut channels) = (set.recipe.channels.count(), HashMap::new());
     for (key, group) in groups {
         let size = count * group.iter().map(|(_, length)| length).sum::<usize>();
         let mut rest = match read(key) {
@@ -150,7 +155,13 @@ pub fn tabulate<'a>(
     Ok(Tabulated {
         tables: Cow::Owned(binned.tables_with(|seq, hash| channels[name(seq, hash)].clone())?),
         projection: (!dry)
-            .then(|| chains.projection(&read(projection)?))
+            .then(|| {
+                let all = networks
+                    .into_iter()
+                    .map(read)
+                    .collect::<Result<Vec<_>, _>>()?;
+                chains.projection(&all.concat())
+            })
             .transpose()?,
         others: Some(
             Vec::from_iter(others.iter().map(|s| &channels[&*s.name][..]))
@@ -230,7 +241,7 @@ impl Lists<'_> {
         let weights = settings.layout(&chains.vectors).weights();
         let units = settings.hidden * (1 + settings.dilations.len());
         let stored = match task {
-            Task::Channels(_) => 2 * chains.residues * settings.count,
+            Task::Channels(_) => 2 * chains.residues * chains.channels.count(),
             _ => 0,
         };
         // Some thousands of residues are in floats at once, and each weight has its moments.

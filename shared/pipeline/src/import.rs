@@ -9,7 +9,8 @@ use esm::Embedding;
 use protein::Chain;
 
 use crate::embedding::{CHAINS_IN_BATCH, Locations};
-use crate::training_set::{Sequences, name_of};
+use crate::training_set::Sequences;
+use crate::values::name_of;
 
 /// Chains whose vectors are stored together, each with its name.
 pub struct Import<'a> {

@@ -19,6 +19,8 @@ mod task;
 mod train;
 mod training_set;
 pub mod tune;
+mod values;
+pub mod verify;
 
 pub use batch::{Batch, CostedTask};
 pub use executor::{Executor, Follower, InProcess, Offer, Offered};
@@ -26,3 +28,4 @@ pub use run_dir::{Pruned, RunDir};
 pub use task::{Task, is_permanent};
 pub use train::{dry_run, train};
 pub use training_set::Training;
+pub use values::CorpusHasher;

@@ -3,17 +3,23 @@
 mod batches;
 mod calibration;
 mod columns;
+mod comparison;
 mod evaluation;
 mod job;
+mod options;
 mod overlap;
 mod predictor;
 mod roll;
+mod scores;
 mod text;
 
 pub use calibration::{Calibration, Level};
 pub use columns::Column;
-pub use evaluation::{BinScores, ChainScores, Evaluation};
+pub use comparison::{Comparison, Pair};
+pub use evaluation::{BinScores, Evaluation, Unscored};
 pub use job::{Job, Sink};
+pub use options::{EvaluationOptions, read_labelled};
 pub use overlap::{Division, Overlap, Relative};
-pub use predictor::{EvaluationOptions, Predictor, with_classes};
+pub use predictor::{Predictor, with_classes};
+pub use scores::ChainScores;
 pub use text::UNKNOWN_OVERLAP;

@@ -55,7 +55,7 @@ impl Task {
         match self {
             Self::Embed(embed) => vec![embed.vectors.input()],
             Self::Projection(projection) => vec![projection.chains.list],
-            Self::Channels(channels) => vec![channels.projection, channels.chains.list],
+            Self::Channels(channels) => [&channels.networks[..], &[channels.chains.list]].concat(),
             Self::Member(member) => vec![member.table],
             Self::SecondStage(outline) => outline.parts().collect(),
             Self::Score(score) => score.inputs(),

@@ -81,11 +81,11 @@ pub(crate) fn fit(
         .iter()
         .flat_map(|(all, label)| all.iter().map(move |o| (o, label)))
     {
-        let label = &match outline.target {
+        all_members.extend(members(tables, outline, label));
+        let label = match outline.target {
             Target::Three => label.clone(),
             other => format!(" for {}{label}", other.name()),
         };
-        all_members.extend(members(tables, outline, label));
         if let Some(stage) = outline.recipe.second_stage {
             let task = Task::SecondStage(outline.clone().into());
             let residues = stage.residues.min(outline.corpus.residues);
@@ -124,10 +124,10 @@ fn members(tables: &Tables, outline: &Outline, label: &str) -> Vec<CostedTask> {
         let table = tables
             .get(member.table)
             .map_or(0, |table| table.bytes().len() as u64);
-        let bin = &outline.bins[bin];
+        let (name, bin) = (outline.member_name(bin, subspace), &outline.bins[bin]);
         let estimate = svm::estimate(bin.samples, member.features.len(), outline.target.classes());
         CostedTask {
-            name: format!("member {subspace} of bin {}{label}", bin.name),
+            name: name + label,
             work: estimate.work,
             memory: estimate.bytes + table,
             data_bytes: table,

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use base::{Digest, Monitor};
-use bytes::Bytes;
-use ensemble::{Binned, Binner, Channels, CorpusSummary, Given, Levels, Origin, Recipe, Tables};
+use base::Monitor;
+use ensemble::{Binned, Binner, Channels, Given, Origin, Recipe, Tables};
 use protein::{Chain, Embeddings, corpus};
 use serde::{Deserialize, Serialize};
+
+use crate::values::{Values, name_of};
 
 /// All that decides a model's bytes.
 #[derive(Clone, Debug)]
@@ -69,24 +70,16 @@ impl Training {
         self.collect(|sink| read_chains(&self.corpora, monitor, sink))
     }
 
-    /// What a model trained on these chains would record of them. It needs no language model.
-    pub fn summary(&self, monitor: &dyn Monitor) -> Result<CorpusSummary> {
-        let mut binner = Binner::new(self.recipe.clone(), self.seed);
-        let mut values = Values::of(self)?;
-        read_chains(&self.corpora, monitor, &mut |chain| {
-            binner.add(&chain, values.read(&chain)?)
-        })?;
-        Ok(binner.finish()?.corpus)
-    }
-
     /// Of the chains that `source` passes on. It may download a language model, but only once it
     /// knows that they can train a model.
     pub(crate) fn collect(&self, source: impl FnOnce(Sink) -> Result<()>) -> Result<TrainingSet> {
         let (recipe, seed) = (self.recipe.clone().with(&Default::default())?, self.seed);
-        let (mut binner, mut values) = (Binner::new(recipe.clone(), seed), Values::of(self)?);
+        let (mut binner, mut values) = (
+            Binner::new(recipe.clone(), seed),
+            Values::new(&recipe.channels, self.embeddings.clone())?,
+        );
         let (mut chains, mut hashes) = (Vec::new(), Vec::new());
         source(&mut |chain| {
-            chain.require_labels()?;
             let own = values.read(&chain)?;
             binner.add(&chain, own.clone())?;
             if values.levels.is_none() {
@@ -119,45 +112,6 @@ impl Training {
             given: values.given,
         }))
     }
-}
-
-/// What a corpus's hash covers of a chain, beside its id, sequence and labels: its PSSM's channels,
-/// the hash of the vectors that come with it, or nothing.
-struct Values {
-    levels: Option<Levels>,
-    given: Option<Given>,
-    /// That of the first chain's vectors.
-    width: Option<usize>,
-}
-
-impl Values {
-    fn of(training: &Training) -> Result<Self> {
-        let channels = &training.recipe.channels;
-        Ok(Self {
-            levels: match channels {
-                Channels::Pssm { score_scale } => Some(Levels::new(*score_scale)),
-                _ => None,
-            },
-            given: Given::new(channels, training.embeddings.clone())?,
-            width: None,
-        })
-    }
-
-    fn read(&mut self, chain: &Chain) -> protein::Result<Bytes> {
-        Ok(match (&self.levels, &self.given) {
-            (Some(levels), _) => levels.channels(chain)?.into(),
-            (_, Some(given)) => {
-                let embedding = given.read(chain, self.width)?;
-                self.width = Some(embedding.width());
-                name_of(&embedding.into_bytes()).into()
-            }
-            _ => Bytes::new(),
-        })
-    }
-}
-
-pub fn name_of(embedding: &[u8]) -> String {
-    Digest::of(embedding).to_string()
 }
 
 impl Sequences {

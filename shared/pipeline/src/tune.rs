@@ -8,6 +8,7 @@ use base::Digest;
 use bytes::Bytes;
 use ensemble::{Outline, Recipe};
 use protein::Chain;
+use protein::score::Difference;
 use serde::Serialize;
 
 use crate::batch::Batch;
@@ -37,6 +38,10 @@ pub struct Candidate {
     pub gamma: f64,
     pub features: usize,
     pub members: usize,
+    pub window: usize,
+    /// Its Q3 less the best one's, and whether the held-out chains cannot tell the two apart.
+    pub difference: Option<Difference>,
+    pub ties_with_best: bool,
     #[serde(flatten)]
     pub scores: Scores,
 }
@@ -48,13 +53,33 @@ pub fn tune(
     held_out: &HeldOut,
     executor: &mut dyn Executor,
 ) -> Result<Ranking> {
-    let (set, chains) = held_out.split(training, executor.step("reading"))?;
+    let (trained, chains) = held_out.split(training, executor.step("reading"))?;
+    // Each window has tables of its own.
+    let sets = recipes
+        .chunk_by(|a, b| a.window == b.window)
+        .map(|recipes| {
+            let training = Training {
+                recipe: recipes[0].clone(),
+                ..training.clone()
+            };
+            Ok((
+                training.collect(|sink| Ok(trained.iter().cloned().try_for_each(sink)?))?,
+                recipes,
+            ))
+        });
+    let sets = sets.collect::<Result<Vec<_>>>()?;
+    drop(trained);
     let (count, residues) = (recipes.len(), chains.iter().map(Chain::len).sum::<usize>());
     tracing::info!(
         "{count} candidates, scored on {} chains of {residues} residues",
         chains.len()
     );
-    let keys = DryRun::then_real(executor, |executor| score(&set, recipes, &chains, executor))?;
+    let keys = DryRun::then_real(executor, |executor| {
+        let keys = sets
+            .iter()
+            .map(|(set, recipes)| score(set, recipes, &chains, executor));
+        Ok(keys.collect::<Result<Vec<_>>>()?.concat())
+    })?;
     let results = executor.run_dir().results();
     let read = |(recipe, key)| Ok((recipe, Scores::from_bytes(&results.get(key)?.result)?));
     let mut ranked = recipes
@@ -63,15 +88,29 @@ pub fn tune(
         .map(read)
         .collect::<Result<Vec<_>>>()?;
     ranked.sort_by(|a, b| b.1.q3.total_cmp(&a.1.q3));
-    let ((best, Scores { q3, slope, .. }), held_out_chains) = (ranked[0], chains.len());
+    let (
+        (
+            best,
+            Scores {
+                q3, slope, counts, ..
+            },
+        ),
+        held_out_chains,
+    ) = (ranked[0].clone(), chains.len());
     let mut best = best.clone();
     best.probabilities.slope = slope;
-    let candidate = |(recipe, scores): (&Recipe, _)| Candidate {
-        c: recipe.svm.c,
-        gamma: recipe.svm.gamma,
-        features: recipe.features,
-        members: recipe.members,
-        scores,
+    let candidate = |(recipe, mut scores): (&Recipe, Scores)| {
+        let difference = paired(&std::mem::take(&mut scores.counts), &counts);
+        Candidate {
+            c: recipe.svm.c,
+            gamma: recipe.svm.gamma,
+            features: recipe.features,
+            members: recipe.members,
+            window: recipe.window,
+            ties_with_best: difference.is_none_or(|own| !own.is_clear()),
+            difference,
+            scores,
+        }
     };
     Ok(Ranking {
         held_out_chains,
@@ -80,6 +119,16 @@ pub fn tune(
             best.to_toml()
         ),
         candidates: ranked.into_iter().map(candidate).collect(),
+    })
+}
+
+/// In Q3, from each chain's right and labelled residues.
+fn paired(own: &[[u64; 2]], best: &[[u64; 2]]) -> Option<Difference> {
+    Difference::of(own.len().min(best.len()), |chains| {
+        let sum = |counts: &[[u64; 2]], which: usize| {
+            chains.iter().map(|&at| counts[at][which]).sum::<u64>() as f64
+        };
+        Some(100.0 * (sum(own, 0) - sum(best, 0)) / sum(own, 1))
     })
 }
 

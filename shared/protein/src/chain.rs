@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::{Error, Labels, Result};
+use crate::{Error, Experiment, Labels, Result};
 
 /// The columns of a PSSM, in PSI-BLAST's order.
 pub const AMINO_ACIDS: &[u8; 20] = b"ARNDCQEGHILKMFPSTWYV";
@@ -89,6 +89,34 @@ impl Chain {
             description,
             ..self
         }
+    }
+
+    /// Adds those of the experiment's keys that its record does not have yet.
+    pub fn with_experiment(mut self, experiment: &Experiment) -> Self {
+        let Ok(serde_json::Value::Object(keys)) = serde_json::to_value(experiment) else {
+            unreachable!("it is a plain struct")
+        };
+        for (key, value) in keys.into_iter().filter(|(_, value)| !value.is_null()) {
+            if self.other_keys.iter().all(|(known, _)| *known != key) {
+                self.other_keys.push((key, value.to_string()));
+            }
+        }
+        self
+    }
+
+    /// As far as its record tells. A key whose value is of another kind tells nothing.
+    pub fn experiment(&self) -> Experiment {
+        Experiment {
+            method: self.other_key("method"),
+            resolution: self.other_key("resolution"),
+            released: self.other_key("released"),
+            deposited: self.other_key("deposited"),
+        }
+    }
+
+    fn other_key<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let (_, json) = self.other_keys.iter().find(|(key, _)| key == name)?;
+        serde_json::from_str(json).ok()
     }
 
     /// Without what training does not read, to save memory.

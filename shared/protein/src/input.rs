@@ -2,26 +2,29 @@
 
 mod bare;
 mod entry;
-mod extension;
+pub(crate) mod extension;
 mod flat_file;
 mod format;
-mod labels;
+pub(crate) mod labels;
 mod need;
 mod records;
 
 use std::collections::HashMap;
 
 pub use entry::Entry;
-pub use extension::{ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
+pub use extension::{
+    ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension, id_from_name, is_pdb_code,
+};
 pub use format::Format;
 pub use labels::labels;
 pub use need::Need;
 pub use records::Sequences;
 
 use crate::alignment::blocks;
+use crate::fasta::Record;
 use crate::structure::{Polymer, mmcif, pdb};
-use crate::text::Lines;
-use crate::{Result, corpus, dssp, psipred, pssm};
+use crate::text::{Lines, plain};
+use crate::{Chain, Error, Result, corpus, dssp, psipred, pssm, residues, table};
 use records::Reading;
 
 /// Passes each entry to `emit`. A PSIPRED file gives chains whose labels are its predicted states.
@@ -43,6 +46,21 @@ pub fn read(
         can_search,
     };
     read_as(format, lines, &reading, emit).map_err(|error| error.in_file(&name))
+}
+
+/// One sequence, cleaned as a FASTA record is, and what was changed on the way.
+pub fn sequence(id: &str, text: &str) -> Result<(Chain, Vec<String>)> {
+    let (mut record, mut changes) = (Record::new(id.as_bytes(), 0), Vec::new());
+    (text.lines()).for_each(|line| record.extend(&plain(line.as_bytes())));
+    let chain = match <[_; 1]>::try_from(residues::chains(&record, &mut changes)) {
+        Ok([(_, chain)]) => chain,
+        Err(_) => Err(Error::new("joins several chains; give each on its own")),
+    };
+    let named = |change| Error::new(change).in_chain(id).to_string();
+    Ok((
+        chain.map_err(|error| error.in_chain(id))?,
+        changes.iter().map(named).collect(),
+    ))
 }
 
 fn read_as(
@@ -69,6 +87,12 @@ fn read_as(
         Format::Psipred => psipred::read(&mut lines, id)?
             .into_iter()
             .for_each(|chain| emit(chain.into())),
+        Format::Table => {
+            let (rows, notes) = table::read(lines, id)?;
+            notes.into_iter().for_each(|note| emit(Entry::Caveat(note)));
+            (rows.into_iter())
+                .for_each(|(line, own)| emit(Entry::of("", own.map_err(|e| e.at_line(line)))));
+        }
         Format::Fasta => reading.fasta(lines, emit)?,
         Format::Bare => reading.records(&bare::read(&mut lines, id)?, emit),
         Format::FlatFile => {
@@ -113,35 +137,6 @@ fn with_ids<T>(entry: &str, chains: Vec<(Polymer, T)>) -> Vec<(String, Polymer, 
         }
     });
     named.collect()
-}
-
-/// Whether this is a PDB entry's id, of four characters or extended.
-pub fn is_pdb_code(text: &str) -> bool {
-    crate::structure::id::split(text).is_some_and(|(_, rest)| rest.is_empty())
-}
-
-/// A file's name without its folder and extensions: `in/NP_1.2.fasta.pssm.gz` gives `NP_1.2`.
-pub fn id_from_name(name: &str) -> &str {
-    const EXTENSIONS: [&str; 12] = [
-        "gz", "txt", "fa", "faa", "fas", "fasta", "seq", "ascii", "pssm", "pdb", "cif", "ent",
-    ];
-    let mut id = name.rsplit('/').next().unwrap_or(name);
-    let mut typed = false;
-    while let Some((stem, extension)) = id.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()) {
-        let known = EXTENSIONS
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(extension));
-        if !known && (typed || extension.starts_with(|c: char| c.is_ascii_digit())) {
-            break;
-        }
-        typed |= !extension.eq_ignore_ascii_case("gz");
-        id = stem;
-    }
-    // The wwPDB calls entry 1abc pdb1abc.ent, or pdb_00001abc_xyz_v1-2.cif.
-    let versioned = id.split_once("_xyz").filter(|(code, _)| code.len() == 12);
-    (versioned.map(|(code, _)| code).or(id.strip_prefix("pdb")))
-        .filter(|code| is_pdb_code(code))
-        .unwrap_or(id)
 }
 
 #[cfg(test)]

@@ -46,6 +46,14 @@ pub fn write_horiz(out: &mut impl Write, chain: &Chain, prediction: &Prediction)
 ///
 /// A chain that the file does not name is called `id`.
 pub fn read(lines: &mut Lines, id: &str) -> Result<Vec<Chain>> {
+    Ok(read_whole(lines, id)?
+        .into_iter()
+        .map(|(chain, _)| chain)
+        .collect())
+}
+
+/// The same, with each residue's scores for H, E and C if the file has them.
+pub(crate) fn read_whole(lines: &mut Lines, id: &str) -> Result<Vec<(Chain, Vec<[f32; 3]>)>> {
     let mut chains = Vec::new();
     let (mut open, mut counted) = (Rows::default(), 0);
     loop {
@@ -85,6 +93,7 @@ struct Rows {
     id: Option<String>,
     seq: Vec<u8>,
     states: Vec<u8>,
+    scores: Vec<[f32; 3]>,
     confidences: usize,
 }
 
@@ -97,7 +106,7 @@ impl Rows {
             [b"AA:", seq] => self.seq.extend(seq),
             // PSIPRED leaves an empty block after a length that 60 divides.
             [b"Conf:" | b"Pred:" | b"AA:"] => {}
-            [first, &[aa], &[state], _, _, _] if position(first).is_some() => {
+            [first, &[aa], &[state], c, h, e] if position(first).is_some() => {
                 let expected = self.seq.len() + 1;
                 if position(first) != Some(expected) {
                     return Err(Error::new(format!(
@@ -107,6 +116,9 @@ impl Rows {
                 }
                 self.seq.push(aa);
                 self.states.push(state);
+                if let [Some(h), Some(e), Some(c)] = [h, e, c].map(number) {
+                    self.scores.push([h, e, c]);
+                }
             }
             ref ruler
                 if ruler
@@ -125,12 +137,12 @@ impl Rows {
         Ok(())
     }
 
-    fn finish(self, id: &str) -> Result<Chain> {
+    fn finish(self, id: &str) -> Result<(Chain, Vec<[f32; 3]>)> {
         let chain = Chain::new(self.id.as_deref().unwrap_or(id), self.seq)?;
         if self.confidences > chain.len() {
             return Err(chain.error("the last block is cut short"));
         }
-        chain.with_labels(self.states)
+        Ok((chain.with_labels(self.states)?, self.scores))
     }
 }
 

@@ -6,7 +6,7 @@ mod sov;
 mod summary;
 mod tally;
 
-pub use bootstrap::{Intervals, bootstrap};
+pub use bootstrap::{Difference, Intervals, bootstrap};
 pub use summary::{StateScores, Summary};
 pub use tally::Tally;
 

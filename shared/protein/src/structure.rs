@@ -13,7 +13,7 @@ mod residue;
 mod sequence;
 
 use crate::placement::{self, Fragment};
-use crate::{Chain, Error, MAX_RESIDUES, Result};
+use crate::{Chain, Error, Experiment, MAX_RESIDUES, Result};
 
 /// DSSP's classic output numbers its rows, breaks included, with five digits.
 pub const MAX_STRUCTURE_RESIDUES: usize = 90_000;
@@ -43,6 +43,7 @@ pub struct Polymer {
     positions: Vec<Option<usize>>,
     /// Which residues of `seq` have coordinates. Only a full sequence can tell.
     resolved: Option<Vec<bool>>,
+    experiment: Experiment,
 }
 
 impl Polymer {
@@ -69,6 +70,7 @@ impl Polymer {
             caveat,
             positions: positions(fragments, &starts),
             resolved: None,
+            experiment: Experiment::default(),
         })
     }
 
@@ -85,7 +87,9 @@ impl Polymer {
                 labels[position] = letter;
             }
         }
-        let chain = Chain::new(id, &self.seq)?.with_labels(labels)?;
+        let chain = Chain::new(id, &self.seq)?
+            .with_labels(labels)?
+            .with_experiment(&self.experiment);
         match &self.resolved {
             Some(resolved) => chain.with_resolved(resolved.clone()),
             None => Ok(chain),
@@ -105,6 +109,11 @@ fn positions(fragments: &[Fragment], starts: &[Option<usize>]) -> Vec<Option<usi
 
 /// Each protein chain, with the backbone of each of its [observed](Polymer::observed) residues.
 pub type Structure = Vec<(Polymer, Vec<Backbone>)>;
+
+fn found_by(mut structure: Structure, experiment: &Experiment) -> Structure {
+    (structure.iter_mut()).for_each(|(polymer, _)| polymer.experiment = experiment.clone());
+    structure
+}
 
 #[cfg(test)]
 mod tests;

@@ -17,6 +17,8 @@ const MAX_LINE_BYTES: usize = 16 << 20;
 /// Real files expand 4 to 50 times; a decompression bomb expands about 1000 times.
 const MAX_EXPANSION: u64 = 200;
 const EXPANSION_ALLOWANCE: u64 = 8 << 20;
+/// Enough for a title or a long comment above the first line that tells a format.
+pub const HEAD_BYTES: u64 = 8 << 10;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// A named source of numbered lines, which may end in LF, CRLF or CR.

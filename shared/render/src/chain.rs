@@ -23,6 +23,8 @@ pub(crate) struct Sheet {
     columns: usize,
     /// Whether to draw the labels too, and mark where the prediction differs.
     labels: bool,
+    /// False for predictions that came without probabilities.
+    pub has_confidence: bool,
     ids: Vec<String>,
     longest: usize,
     y: f64,
@@ -34,6 +36,7 @@ impl Sheet {
             body: Markup::default(),
             columns,
             labels,
+            has_confidence: true,
             ids: Vec::new(),
             longest: 0,
             y: MARGIN,
@@ -158,11 +161,13 @@ impl Sheet {
             self.track_name("8 states", self.y);
         }
 
-        self.axis("confidence", residues.len());
-        for state in State::ALL {
-            let own = |r: usize| tracks.states[r] == Some(state);
-            let tenths = |r| own(r).then(|| f64::from(tracks.confidences[r] + 1));
-            self.bars(colour(state), residues.clone().map(tenths));
+        if self.has_confidence {
+            self.axis("confidence", residues.len());
+            for state in State::ALL {
+                let own = |r: usize| tracks.states[r] == Some(state);
+                let tenths = |r| own(r).then(|| f64::from(tracks.confidences[r] + 1));
+                self.bars(colour(state), residues.clone().map(tenths));
+            }
         }
         if let Some(disorder) = tracks.disorder {
             self.axis("disorder", residues.len());

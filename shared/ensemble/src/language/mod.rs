@@ -11,7 +11,7 @@ use esm::{Embedding, Weights};
 use crate::Error;
 
 pub use settings::EsmSettings;
-pub(crate) use settings::single;
+pub(crate) use settings::{one, single};
 pub use vectors::{EmbedTask, Vectors};
 
 /// A model's way from a sequence to its vectors. The weights are loaded on first use.

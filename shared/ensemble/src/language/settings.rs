@@ -23,6 +23,8 @@ pub struct EsmSettings {
     pub layers: Vec<usize>,
     /// These and the rest are the projection's.
     pub count: usize,
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub networks: usize,
     pub hidden: usize,
     pub dropout: f64,
     pub epochs: usize,
@@ -30,6 +32,14 @@ pub struct EsmSettings {
     pub dilations: Vec<usize>,
     #[serde(default = "single", skip_serializing_if = "is_single")]
     pub weight_bits: u8,
+}
+
+pub(crate) fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == one()
 }
 
 /// The bits of files that name none.

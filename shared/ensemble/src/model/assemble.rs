@@ -45,10 +45,10 @@ impl Assembly<'_> {
         for (target, (_, stage)) in targets.iter_mut().zip(&self.targets) {
             target.second_stage = stage.as_ref().map(|bytes| writer.add(bytes)).transpose()?;
         }
-        let projection = self.projection.map(|Projection { origin, network }| {
-            let section = writer.add(&network.to_bytes());
+        let projection = self.projection.map(|projection| {
+            let section = writer.add(&projection.to_bytes());
             section.map(|section| StoredProjection {
-                vectors: origin.clone(),
+                vectors: projection.origin.clone(),
                 section,
             })
         });

@@ -85,10 +85,11 @@ impl fmt::Display for Description<'_> {
         let Versions {
             encoder,
             second_stage,
+            solver,
         } = self.versions;
         writeln!(
             f,
-            "versions  encoder {encoder}, second stage {second_stage}"
+            "versions  encoder {encoder}, second stage {second_stage}, solver {solver}"
         )?;
         writeln!(f, "checksum  {}", self.checksum)?;
         if let Some(weights) = self.weights {

@@ -40,12 +40,23 @@ pub(crate) struct StoredTarget {
     pub second_stage: Option<Section>,
 }
 
-/// Of the steps of a prediction whose numbers are in the code and not in the recipe.
+/// Of the steps whose numbers are in the code and not in the recipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Versions {
     pub encoder: u32,
     pub second_stage: u32,
+    /// Only training again needs this one to be the same.
+    #[serde(default = "first", skip_serializing_if = "is_first")]
+    pub solver: u32,
+}
+
+fn first() -> u32 {
+    1
+}
+
+fn is_first(version: &u32) -> bool {
+    *version == first()
 }
 
 /// Those of a model that names none.
@@ -54,6 +65,7 @@ impl Default for Versions {
         Self {
             encoder: 1,
             second_stage: 1,
+            solver: first(),
         }
     }
 }
@@ -64,6 +76,7 @@ impl Versions {
         Self {
             encoder: recipe.channels.esm().map_or(1, |_| esm::VERSION),
             second_stage: recipe.second_stage.map_or(1, |_| crate::stage::VERSION),
+            solver: svm::VERSION,
         }
     }
 

@@ -1,6 +1,7 @@
 //! A trained model and its file.
 
 mod assemble;
+mod compare;
 mod description;
 mod manifest;
 mod members;

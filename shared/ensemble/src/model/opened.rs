@@ -105,7 +105,13 @@ impl Model {
             versions,
             targets,
         } = file.manifest()?;
-        if versions != Versions::of(&outline.recipe) {
+        let solver = versions.solver;
+        if versions
+            != (Versions {
+                solver,
+                ..Versions::of(&outline.recipe)
+            })
+        {
             return Err(file
                 .malformed(format!("it needs a psrsm that has {versions:?}"))
                 .into());

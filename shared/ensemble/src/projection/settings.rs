@@ -3,13 +3,15 @@
 use mlp::{Shape, projection::Layout};
 use serde::{Deserialize, Serialize};
 
-use crate::language::{Vectors, single};
+use crate::language::{Vectors, one, single};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProjectionSettings {
-    /// Channels.
+    /// Channels of each network, and how many of those are fitted, each from a start of its own.
     pub count: usize,
+    #[serde(default = "one")]
+    pub networks: usize,
     /// Hidden units, and the share of those and of the inputs that fitting leaves out.
     pub hidden: usize,
     pub dropout: f64,

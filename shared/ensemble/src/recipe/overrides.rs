@@ -2,11 +2,14 @@
 
 use std::str::FromStr;
 
+use serde::Deserialize;
+
 use super::{Partition, Recipe};
 use crate::Error;
 
 /// `None` keeps the recipe's value.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Overrides {
     pub window: Option<usize>,
     pub members: Option<usize>,
@@ -42,7 +45,7 @@ impl Recipe {
 }
 
 /// The value of `--bins`: `100,200,300` or `none`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Bounds(pub Vec<usize>);
 
 impl FromStr for Bounds {

@@ -95,6 +95,7 @@ impl Channels {
             return Ok(());
         };
         within("channels.count", settings.count, 1..=128)?;
+        within("channels.networks", settings.networks, 1..=16)?;
         within("channels.hidden", settings.hidden, 1..=4096)?;
         within("channels.dropout", settings.dropout, 0.0..=0.9)?;
         within("channels.epochs", settings.epochs, 1..=1000)?;

@@ -7,15 +7,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use base::Monitor;
 use corpus::build::Sources;
-use corpus::{Mmseqs, Queries, Report};
-use ensemble::{Model, Query, TrainingChain, Votes};
-use protein::corpus::Pool;
+use corpus::{Queries, Report};
+use ensemble::{Channels, Model, Query, Votes};
 use protein::input::Need;
 use protein::{Chain, Embeddings, Prediction};
 
 use super::batches::in_batches;
 use super::evaluation::Evaluation;
-use super::overlap::Overlap;
+use super::options::{EvaluationOptions, read_labelled};
 
 /// A secondary structure model, and perhaps a class model. Clones share both.
 #[derive(Clone)]
@@ -24,27 +23,6 @@ pub struct Predictor {
     pub model: Arc<Model>,
     /// Gives each chain its structural class, from those states.
     pub class: Option<Arc<gasvm::Model>>,
-}
-
-/// What [`Predictor::evaluate`] adds to the scores.
-#[derive(Clone, Debug)]
-pub struct EvaluationOptions {
-    /// Look for homologues of the training chains, if MMseqs2 is on the `PATH`. On by default.
-    pub homologues: bool,
-    /// Score every bin's members on every bin's chains.
-    pub cross_bins: bool,
-    /// The corpora that the model was trained on, for a shared model, which holds no sequences.
-    pub training: Vec<PathBuf>,
-}
-
-impl Default for EvaluationOptions {
-    fn default() -> Self {
-        Self {
-            homologues: true,
-            cross_bins: false,
-            training: Vec::new(),
-        }
-    }
 }
 
 impl Predictor {
@@ -111,28 +89,24 @@ impl Predictor {
             inputs: &inputs,
             ..Sources::default()
         };
-        let mut queries = Queries::open(
+        drain(Queries::open(
             &sources,
             self.need(),
             None,
             &|_, _, _| (),
             &mut Report::default(),
-        )?;
-        let chains = queries.by_ref().collect::<Result<_, _>>()?;
-        Ok((chains, queries.take_warnings()))
+        )?)
+    }
+
+    /// The same, from what such a file would hold.
+    pub fn read_text(&self, text: &str) -> Result<(Vec<Chain>, Vec<String>)> {
+        drain(Queries::from_text("query", text, self.need())?)
     }
 
     /// Reads corpora whose every chain must have labels and be one that the model can predict.
     /// A chain that is given twice counts once.
     pub fn read_labelled(&self, corpora: &[impl AsRef<Path>]) -> Result<Vec<Chain>> {
-        let paths: Vec<PathBuf> = corpora.iter().map(|path| path.as_ref().into()).collect();
-        let (mut pool, mut chains) = (Pool::new(&paths), Vec::new());
-        while let Some(chain) = pool.next().transpose()? {
-            let usable = (chain.require_labels()).and_then(|_| self.model.input(&chain));
-            usable.map_err(|error| pool.locate(error))?;
-            chains.push(chain);
-        }
-        Ok(chains)
+        read_labelled(corpora, |chain| self.model.input(chain).map(drop))
     }
 
     /// Scores the model on labelled chains, with and without those that overlap with its training.
@@ -142,42 +116,33 @@ impl Predictor {
         options: &EvaluationOptions,
         monitor: &dyn Monitor,
     ) -> Result<Evaluation> {
-        let training = self.training_chains(&options.training)?;
-        let mut evaluation = Evaluation::of(&self.model, chains, options.cross_bins, monitor)?;
-        if training.is_empty() {
-            return Ok(evaluation);
+        let (mut training, trained) = (
+            options.training_chains()?,
+            self.model.outline().corpus.chains,
+        );
+        match training.len() {
+            0 => training = self.model.training_chains()?,
+            given if given != trained => tracing::warn!(
+                "the training corpus given has {given} chains, but the model was trained on {trained}"
+            ),
+            _ => {}
         }
-        let scored = chains.iter().filter(|chain| chain.is_labelled());
-        let tallies = evaluation.per_chain.iter().map(|scores| &scores.tally);
-        evaluation.overlap = Some(Overlap::of(
-            &Vec::from_iter(scored.zip(tallies)),
-            &training,
-            Mmseqs::find().ok().filter(|_| options.homologues).as_ref(),
-        )?);
-        Ok(evaluation)
+        Evaluation::of(&self.model, chains, options.cross_bins, monitor)?
+            .with_overlap(chains, &training, options)
     }
 
-    /// Those of the corpora, if any are given, or else the model's own.
-    fn training_chains(&self, corpora: &[PathBuf]) -> Result<Vec<TrainingChain>> {
-        if corpora.is_empty() {
-            return Ok(self.model.training_chains()?);
-        }
-        let mut chains = Vec::new();
-        for chain in Pool::new(corpora) {
-            let chain = chain?;
-            let (id, seq) = (chain.id().into(), chain.seq().into());
-            chains.push(TrainingChain { id, seq });
-        }
-        // The model's own order, which decides between equally close relatives.
-        chains.sort();
-        let (given, trained) = (chains.len(), self.model.outline().corpus.chains);
-        if given != trained {
-            tracing::warn!(
-                "the training corpus given has {given} chains, but the model was trained on {trained}"
-            );
-        }
-        Ok(chains)
+    /// Whether it was trained by the recipe `embeddings`.
+    pub fn reads_embeddings(&self) -> bool {
+        matches!(
+            self.model.outline().recipe.channels,
+            Channels::Embeddings(_)
+        )
     }
+}
+
+fn drain(mut queries: Queries) -> Result<(Vec<Chain>, Vec<String>)> {
+    let chains = queries.by_ref().collect::<Result<_, _>>()?;
+    Ok((chains, queries.take_warnings()))
 }
 
 /// Gives each prediction the class of its states, if there is a class model.

@@ -7,7 +7,8 @@ use protein::score::Summary;
 use super::columns::Column;
 use super::evaluation::Evaluation;
 
-pub const UNKNOWN_OVERLAP: &str = "the model holds no sequences; give its corpus with --training";
+pub const UNKNOWN_OVERLAP: &str =
+    "no training sequences are at hand; give their corpus with --training";
 
 /// A score, or a dash where there is nothing to divide by.
 struct Figure(Option<f64>);
@@ -25,10 +26,13 @@ impl Display for Figure {
 impl Display for Evaluation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.headline(f)?;
+        self.difference(f)?;
         self.overlap(f)?;
         self.states(f)?;
         let bins = self.per_bin.iter().filter(|bin| bin.scores.is_some());
-        self.table(f, "bin", 11, bins.map(|bin| (&*bin.name, &bin.scores)))?;
+        if !self.per_bin.is_empty() {
+            self.table(f, "bin", 11, bins.map(|bin| (&*bin.name, &bin.scores)))?;
+        }
         self.crossed(f)
     }
 }
@@ -48,6 +52,14 @@ impl Evaluation {
     fn headline(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (all, bounds) = (&self.overall, self.intervals.as_ref());
         writeln!(f, "{:<20}{:>8}", "chains", all.chains)?;
+        if !self.unscored.is_empty() {
+            let count = self.unscored.len();
+            writeln!(
+                f,
+                "{:<20}{count:>8}  (no prediction fits them)",
+                "chains not scored"
+            )?;
+        }
         writeln!(f, "{:<20}{:>8}", "labelled residues", all.residues)?;
         let (q8, mcc) = (
             bounds.and_then(|b| b.q8),
@@ -66,7 +78,12 @@ impl Evaluation {
             ("disorder MCC", all.disorder_mcc, mcc, 3),
             ("internal Q3", all.internal_q3, None, 2),
             ("boundary Q3", all.boundary_q3, None, 2),
-            ("calibration error", Some(self.calibration.ece), None, 2),
+            (
+                "calibration error",
+                self.calibration.as_ref().map(|own| own.ece),
+                None,
+                2,
+            ),
             ("short helices", all.short_helices, None, 2),
         ] {
             let Some(value) = value else { continue };
@@ -77,6 +94,29 @@ impl Evaluation {
             writeln!(f)?;
         }
         Ok(())
+    }
+
+    fn difference(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some(comparison) = &self.difference else {
+            return Ok(());
+        };
+        let title = format!("on {} chains", comparison.chains);
+        writeln!(f, "\n{title:<20}baseline  difference")?;
+        for (name, baseline, difference, decimals) in comparison.rows() {
+            write!(
+                f,
+                "{name:<20}{baseline:8.decimals$}{:+12.decimals$}",
+                difference.value
+            )?;
+            if let Some((low, high)) = difference.low.zip(difference.high) {
+                write!(
+                    f,
+                    "  (95% interval {low:+.decimals$} to {high:+.decimals$})"
+                )?;
+            }
+            writeln!(f)?;
+        }
+        writeln!(f, "{}", comparison.verdict())
     }
 
     fn overlap(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -91,6 +91,22 @@ impl RunDir {
         Ok(pruned)
     }
 
+    /// For a run that must compute everything anew.
+    pub fn check_holds_no_model(&self) -> Result<()> {
+        ensure!(
+            !self.model().exists() && (self.latest().exists() || self.results().keys().is_empty()),
+            "{} holds the results of a training, and reusing them would prove nothing; \
+             choose another --run-dir",
+            self.0.display()
+        );
+        Ok(())
+    }
+
+    /// Removes all that the last model needs, and the directory too unless it holds more.
+    pub fn clear_model(&self) -> Result<()> {
+        self.clear(&self.model(), [RESULT, EMBEDDING])
+    }
+
     /// Before a prediction stores a task's input, and its result.
     pub(crate) fn list_prediction(&self, input: Digest, result: Digest) -> Result<()> {
         append(&self.prediction(), [(INPUT, input), (RESULT, result)])
@@ -119,11 +135,17 @@ impl RunDir {
 
     /// Removes all that predictions stored, and the directory too unless it holds more.
     pub fn clear_predictions(&self) -> Result<()> {
-        let list = self.prediction();
+        self.clear(&self.prediction(), [RESULT, INPUT])
+    }
+
+    fn clear(&self, list: &Path, words: [&str; 2]) -> Result<()> {
         if list.exists() {
             let _lock = self.own()?;
-            for key in [keys(&list, INPUT)?, keys(&list, RESULT)?].concat() {
+            for key in [keys(list, words[0])?, keys(list, words[1])?].concat() {
                 self.results().remove(key)?;
+            }
+            if self.results().keys().is_empty() {
+                let _ = fs::remove_dir_all(self.batches().folder());
             }
             fs::remove_file(list)?;
             self.remove_if_unused();

@@ -38,13 +38,16 @@ pub struct ProjectionTask {
     /// Those whose labels the chains have.
     pub targets: Vec<Target>,
     pub seed: u64,
+    /// Which of the projection's networks it fits.
+    pub network: usize,
 }
 
 /// Its result is the chains' channels, end to end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChannelsTask {
     pub chains: Embedded,
-    pub projection: Digest,
+    /// The key of each of the projection's networks.
+    pub networks: Vec<Digest>,
 }
 
 impl Embedded {
@@ -86,7 +89,7 @@ impl ProjectionTask {
     pub fn key(&self) -> Digest {
         let (chains, targets, seed) = (&self.chains, &self.targets, self.seed);
         let (name, content) = ("projection", chains.content);
-        match chains.channels.esm().zip(chains.vectors.encoder()) {
+        let first = match chains.channels.esm().zip(chains.vectors.encoder()) {
             Some((settings, vectors)) => Digest::of_value(&(
                 name,
                 VERSION,
@@ -97,6 +100,10 @@ impl ProjectionTask {
                 seed,
             )),
             None => Digest::of_value(&(name, VERSION, &chains.channels, content, targets, seed)),
+        };
+        match self.network {
+            0 => first,
+            number => Digest::of_value(&(first, number)),
         }
     }
 
@@ -107,7 +114,7 @@ impl ProjectionTask {
             &self.chains.vectors,
             &self.targets,
             chains,
-            self.seed,
+            (self.seed, self.network),
             monitor,
         )?)
     }
@@ -115,11 +122,15 @@ impl ProjectionTask {
 
 impl ChannelsTask {
     pub fn key(&self) -> Digest {
-        Digest::of_value(&("channels", self.projection, self.chains.content))
+        let joined = Vec::from_iter(self.networks.iter().map(Digest::to_string)).join(" ");
+        Digest::of_value(&("channels", joined, self.chains.content))
     }
 
     pub fn run(&self, inputs: Inputs, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-        let projection = self.chains.projection(&inputs(self.projection)?)?;
+        let networks = self.networks.iter().map(|&key| inputs(key));
+        let projection = self
+            .chains
+            .projection(&networks.collect::<Result<Vec<_>, _>>()?.concat())?;
         let chains = self.chains.read(inputs, monitor)?;
         let channels = chains
             .par_iter()

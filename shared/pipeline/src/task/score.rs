@@ -20,7 +20,7 @@ pub struct ScoreTask {
 }
 
 /// As in an evaluation.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scores {
     pub q3: f64,
     pub mean_q3: f64,
@@ -32,12 +32,15 @@ pub struct Scores {
     pub disorder_mcc: Option<f64>,
     /// The recipe's slope that suits the held-out chains best. A second stage keeps its own.
     pub slope: f64,
+    /// Each chain's right residues, and its labelled ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub counts: Vec<[u64; 2]>,
 }
 
 impl ScoreTask {
     /// The members' keys bring in the solver's version; another release may vote or score otherwise.
     pub(crate) fn key(&self) -> Digest {
-        Digest::of_value(&("score", env!("CARGO_PKG_VERSION"), self, self.inputs()))
+        Digest::of_value(&("scores", env!("CARGO_PKG_VERSION"), self, self.inputs()))
     }
 
     pub(crate) fn inputs(&self) -> Vec<Digest> {
@@ -79,13 +82,18 @@ impl ScoreTask {
         let Evaluation {
             overall: all,
             calibration,
+            per_chain,
             ..
         } = Evaluation::of(&model, &chains, false, monitor)?;
         Ok(serde_json::to_vec(&Scores {
             q3: all.q3,
             mean_q3: all.mean_q3,
             sov99: all.sov99,
-            ece: calibration.ece,
+            ece: calibration.map_or(0.0, |own| own.ece),
+            counts: per_chain
+                .iter()
+                .map(|own| [own.tally.correct(), own.residues])
+                .collect(),
             q8: all.q8,
             disorder_mcc: all.disorder_mcc,
             slope: match recipe.second_stage {

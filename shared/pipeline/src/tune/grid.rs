@@ -13,6 +13,7 @@ pub struct Grid {
     pub gamma: Vec<f64>,
     pub features: Vec<usize>,
     pub members: Vec<usize>,
+    pub window: Vec<usize>,
 }
 
 impl Grid {
@@ -25,21 +26,26 @@ impl Grid {
         ];
         let size = sizes
             .iter()
+            .chain([&self.window.len()])
             .fold(1, |size: usize, &values| size.saturating_mul(values.max(1)));
         ensure!(
             size <= MAX_CANDIDATES,
             "the grid has {size} candidates, and the limit is {MAX_CANDIDATES}"
         );
-        if sizes == [0; 4] {
+        if sizes == [0; 4] && self.window.len() < 2 {
             self.c = DEFAULT_FACTORS.map(|factor| factor * base.svm.c).into();
             self.gamma = DEFAULT_FACTORS.map(|factor| factor * base.svm.gamma).into();
         }
         let mut recipes = Vec::new();
-        for members in choices(&self.members) {
+        let shapes =
+            choices(&self.window).flat_map(|own| choices(&self.members).map(move |t| (own, t)));
+        for (window, members) in shapes {
             for features in choices(&self.features) {
+                let features = features.or(window.map(|own| fitting(base, own)));
                 for c in choices(&self.c) {
                     for gamma in choices(&self.gamma) {
                         let overrides = Overrides {
+                            window,
                             members,
                             features,
                             c,
@@ -55,6 +61,15 @@ impl Grid {
             }
         }
         Ok(recipes)
+    }
+}
+
+/// The recipe's r, unless that is its whole window or more than the new one has.
+fn fitting(base: &Recipe, window: usize) -> usize {
+    let count = base.channels.count();
+    match base.features == count * base.window {
+        true => count.saturating_mul(window),
+        false => base.features.min(count.saturating_mul(window)),
     }
 }
 

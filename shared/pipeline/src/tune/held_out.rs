@@ -10,7 +10,7 @@ use corpus::Mmseqs;
 use corpus::overlap::{families, relatives, sequences};
 use protein::Chain;
 
-use crate::training_set::{Training, TrainingSet, read_chains};
+use crate::training_set::{Training, read_chains};
 
 pub struct HeldOut {
     /// Without any, `share` of the training corpus is drawn by the seed.
@@ -21,11 +21,12 @@ pub struct HeldOut {
 }
 
 impl HeldOut {
+    /// The chains to train on, and those that are held out.
     pub(super) fn split(
         &self,
         training: &Training,
         monitor: &dyn Monitor,
-    ) -> Result<(TrainingSet, Vec<Chain>)> {
+    ) -> Result<(Vec<Chain>, Vec<Chain>)> {
         let read = |corpora: &[PathBuf]| {
             let mut chains = Vec::new();
             read_chains(corpora, monitor, &mut |chain| {
@@ -61,8 +62,7 @@ impl HeldOut {
             !held_out.is_empty(),
             "no labelled chain is held out: give other chains with --valid, or raise --held-out"
         );
-        let set = training.collect(|sink| Ok(trained.into_iter().try_for_each(sink)?))?;
-        Ok((set, held_out))
+        Ok((trained, held_out))
     }
 
     /// Nearly identical sequences stay together: the first of them in the alphabet draws for all.

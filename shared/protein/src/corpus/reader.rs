@@ -6,8 +6,9 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::record::{self, Parsed};
-use crate::text::Lines;
-use crate::{Chain, Error, Result};
+use crate::input::extension::id_from_name;
+use crate::text::{HEAD_BYTES, Lines};
+use crate::{Chain, Error, Result, table};
 
 const BATCH_BYTES: usize = 512 << 10;
 
@@ -35,9 +36,27 @@ struct Batch {
 }
 
 impl<'a> Reader<'a> {
-    /// Opens a file, or stdin for `-`.
+    /// Opens a file, or stdin for `-`. A table of chains will do for a corpus.
     pub fn open(path: &Path) -> Result<Self> {
-        Lines::open(path).map(Self::new)
+        let mut lines = Lines::open(path)?;
+        let (name, head) = (lines.name().to_owned(), lines.peek(HEAD_BYTES)?);
+        let head = head
+            .split(|byte| b"\r\n".contains(byte))
+            .filter(|line| !line.trim_ascii().is_empty());
+        if !head
+            .clone()
+            .zip(head.skip(1))
+            .any(|(line, next)| table::begins(line, next))
+        {
+            return Ok(Self::new(lines));
+        }
+        let (rows, notes) = table::read(lines, id_from_name(&name))?;
+        (notes.into_iter()).for_each(|note| tracing::warn!("{}", note.in_file(&name)));
+        let parsed = Vec::from_iter(rows.into_iter().map(|(line, chain)| (line, Ok(chain))));
+        Ok(Self {
+            parsed: parsed.into_iter(),
+            ..Self::new(Lines::new(name, std::io::empty())?)
+        })
     }
 
     pub fn new(lines: Lines<'a>) -> Self {

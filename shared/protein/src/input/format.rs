@@ -2,11 +2,8 @@
 
 use super::{bare, flat_file};
 use crate::alignment::blocks::is_clustal_title;
-use crate::text::{Lines, excerpt, number, plain, words};
-use crate::{Error, Result, pssm};
-
-/// Enough for a title or a long comment above the first telling line.
-pub(super) const HEAD_BYTES: u64 = 8 << 10;
+use crate::text::{HEAD_BYTES, Lines, excerpt, number, plain, words};
+use crate::{Error, Result, pssm, table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -18,6 +15,8 @@ pub enum Format {
     Bare,
     /// GenPept, GenBank, UniProt or EMBL.
     FlatFile,
+    /// A row for each chain.
+    Table,
     Stockholm,
     Clustal,
     Psipred,
@@ -48,9 +47,12 @@ impl Format {
         if first.starts_with(b"@") && lines.clone().nth(2).is_some_and(|l| l.starts_with(b"+")) {
             return Err("this is FASTQ, which holds DNA or RNA; translate it first".into());
         }
-        for line in lines.clone() {
+        for (line, next) in lines.clone().zip(lines.clone().skip(1).chain([&b""[..]])) {
             if let Some(format) = Self::announced_by(line) {
                 return Ok(format);
+            }
+            if table::begins(line, next) {
+                return Ok(Self::Table);
             }
             if let Some((_, what)) = LOOK_ALIKES
                 .iter()

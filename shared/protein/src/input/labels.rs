@@ -8,14 +8,14 @@ const MIN_LIKELY: usize = 12;
 const MIN_CERTAIN: usize = 20;
 const COIL: &[u8] = b"CL?-._~ ";
 
-pub(super) fn is_labels(text: &[u8]) -> bool {
+pub(crate) fn is_labels(text: &[u8]) -> bool {
     text.iter()
         .all(|letter| b"HGIEBTSPCLX?-._~ \t".contains(&letter.to_ascii_uppercase()))
 }
 
 /// Real labels come in runs, are mostly helix, strand and coil, and hold some coil. `GGGSGGGS`,
 /// `HHHHHH`, `GCCSHPECSTHC` and `GSSGLEHHHHHH` are peptides.
-pub(super) fn is_likely_labels(text: &[u8]) -> bool {
+pub(crate) fn is_likely_labels(text: &[u8]) -> bool {
     let text = text.trim_ascii();
     is_labels(text)
         && (text.len() >= MIN_LIKELY || count(text, b"?-_~") > 0)
@@ -25,7 +25,7 @@ pub(super) fn is_likely_labels(text: &[u8]) -> bool {
 }
 
 /// Enough to set a record aside among sequences, where a peptide is the likelier.
-pub(super) fn is_surely_labels(text: &[u8]) -> bool {
+pub(crate) fn is_surely_labels(text: &[u8]) -> bool {
     let text = text.trim_ascii();
     is_likely_labels(text)
         && text.len() >= MIN_CERTAIN
@@ -44,7 +44,7 @@ fn count(text: &[u8], letters: &[u8]) -> usize {
 }
 
 /// The two halves of a record that has its sequence and then, from a new line, its labels.
-pub(super) fn sequence_and_labels(record: &Record) -> Option<(Vec<u8>, Vec<u8>)> {
+pub(crate) fn sequence_and_labels(record: &Record) -> Option<(Vec<u8>, Vec<u8>)> {
     let lines = record.lines().map(<[u8]>::trim_ascii);
     let total: usize = lines.clone().map(<[u8]>::len).sum();
     let mut ends = lines.clone().scan(0, |end, line| {
@@ -65,7 +65,7 @@ pub fn labels(text: &[u8]) -> Result<Labels> {
 
 /// How a file of labels writes coil, which decides what its other marks mean.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Coil {
+pub(crate) enum Coil {
     /// `C` or `L`. A dash or dot is then a residue with no label.
     Letter,
     /// A dash, dot or the like.

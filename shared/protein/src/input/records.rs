@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 
 use super::entry::Entry;
 use super::extension::{A3M_EXTENSIONS, ALIGNMENT_EXTENSIONS, LABEL_EXTENSIONS, has_extension};
-use super::format::HEAD_BYTES;
 use super::labels::{Coil, is_labels, is_likely_labels, is_surely_labels, sequence_and_labels};
 use super::need::Need;
 use crate::alignment::{self, Alignment};
 use crate::fasta::{self, Record};
 use crate::residues::{self, nucleic};
-use crate::text::{Lines, words};
+use crate::text::{HEAD_BYTES, Lines, words};
 use crate::{Chain, Error, Labels, Result, rcsb};
 
 type Emit<'a> = &'a mut dyn FnMut(Entry);

@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 
 use super::atoms::{Atom, Atoms};
-use super::{Structure, cif, names};
+use super::{Structure, cif, found_by, names};
 use crate::text::{Lines, number};
-use crate::{Error, MAX_RESIDUES, Result};
+use crate::{Error, Experiment, MAX_RESIDUES, Result};
 
 const ATOM_SITE: usize = 0;
 const MODEL_LIST: usize = 3;
-const TABLES: [cif::Table; 4] = [
+const METHOD: usize = 4;
+const RESOLUTION: usize = 5;
+const REVISION: usize = 7;
+const DEPOSITION: usize = 9;
+const TABLES: [cif::Table; 10] = [
     (
         "_atom_site",
         &[
@@ -36,6 +40,13 @@ const TABLES: [cif::Table; 4] = [
     ("_pdbx_poly_seq_scheme", &["entity_id", "seq_id", "mon_id"]),
     // Only ModelCIF, the format of predicted structures, has it.
     ("_ma_model_list", &[]),
+    ("_exptl", &["method"]),
+    ("_refine", &["ls_d_res_high"]),
+    ("_em_3d_reconstruction", &["resolution"]),
+    ("_pdbx_audit_revision_history", &["revision_date"]),
+    // Before 2017.
+    ("_database_pdb_rev", &["date"]),
+    ("_pdbx_database_status", &["recvd_initial_deposition_date"]),
 ];
 
 /// Reads the first model. It needs no category but `atom_site`, and passes over data blocks without
@@ -51,16 +62,29 @@ pub fn read(lines: &mut Lines) -> Result<Structure> {
             file.atoms.is_predicted = true;
             Ok(())
         }
+        METHOD.. => {
+            let (text, experiment) = (String::from_utf8_lossy(&row[0]), &mut file.experiment);
+            match table {
+                METHOD => experiment.add_method(&text, "; "),
+                RESOLUTION..REVISION => experiment.add_resolution(&row[0]),
+                REVISION..DEPOSITION => experiment.add_revision(text.parse().ok()),
+                _ => experiment.deposited = text.parse().ok(),
+            }
+            Ok(())
+        }
         _ => file.add_monomer(block, row),
     })?;
     let no_atoms = || Error::new("the CIF file has no _atom_site rows, so it is no structure");
     let block = file.block.ok_or_else(no_atoms)?;
-    (file.atoms).into_structure(|chain| file.sequences.get(&(block, chain.entity.clone())))
+    let structure =
+        (file.atoms).into_structure(|chain| file.sequences.get(&(block, chain.entity.clone())));
+    Ok(found_by(structure?, &file.experiment))
 }
 
 #[derive(Default)]
 struct File {
     atoms: Atoms,
+    experiment: Experiment,
     /// The data block that has the atoms.
     block: Option<usize>,
     /// By data block and entity.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::atoms::{Atom, Atoms};
-use super::{Structure, names};
+use super::{Structure, found_by, names};
 use crate::text::{Lines, words};
-use crate::{Error, MAX_RESIDUES, Result};
+use crate::{Date, Error, Experiment, MAX_RESIDUES, Result};
 
 /// Reads the first model. It needs no HEADER, CRYST1 or SEQRES.
 pub fn read(lines: &mut Lines) -> Result<Structure> {
@@ -21,10 +21,11 @@ pub fn read(lines: &mut Lines) -> Result<Structure> {
     if !file.has_atoms {
         return Err(Error::new("the PDB file has no ATOM records"));
     }
-    file.atoms.into_structure(|chain| {
+    let structure = file.atoms.into_structure(|chain| {
         let so_far = (chain.name.clone(), 0)..=(chain.name.clone(), chain.ends);
         Some(file.sequences.range(so_far).next_back()?.1)
-    })
+    });
+    Ok(found_by(structure?, &file.experiment))
 }
 
 #[derive(Default)]
@@ -34,6 +35,7 @@ struct File {
     /// Whether atoms have followed them, so that further ones are the next frame's.
     has_all_sequences: bool,
     atoms: Atoms,
+    experiment: Experiment,
     has_atoms: bool,
     latest_chain: Vec<u8>,
     /// Chains whose latest record is TER.
@@ -49,6 +51,9 @@ impl File {
             return Err(Error::new(
                 "a character outside ASCII, such as a no-break space, shifts this record's columns",
             ));
+        }
+        if !self.has_atoms {
+            self.add_title(line);
         }
         if is_sequence && !self.has_all_sequences {
             let key = (field(line, 10..12).to_vec(), self.atoms.ends);
@@ -72,6 +77,23 @@ impl File {
             self.add_atom(line)?;
         }
         Ok(())
+    }
+
+    fn add_title(&mut self, line: &[u8]) {
+        let experiment = &mut self.experiment;
+        match field(line, 0..6) {
+            b"HEADER" => experiment.deposited = Date::of_pdb(field(line, 50..59)),
+            b"EXPDTA" => experiment.add_method(&String::from_utf8_lossy(field(line, 10..70)), " "),
+            b"REVDAT" if field(line, 7..10) == b"1" => {
+                experiment.add_revision(Date::of_pdb(field(line, 13..22)))
+            }
+            _ => {
+                let rest = line
+                    .strip_prefix(b"REMARK   2 RESOLUTION.")
+                    .unwrap_or_default();
+                experiment.add_resolution(words(rest).next().unwrap_or_default());
+            }
+        }
     }
 
     fn add_atom(&mut self, line: &[u8]) -> Result<()> {

@@ -22,6 +22,7 @@ pub(super) fn polymer(molecule: Molecule, is_predicted: bool) -> Result<(Polymer
     });
     let mut polymer = match placed {
         Some(positions) => Polymer {
+            experiment: Default::default(),
             name,
             seq: declared.to_vec(),
             caveat: None,

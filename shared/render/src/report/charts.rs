@@ -1,7 +1,7 @@
-//! The report's two charts. Both have percent up the side.
+//! The report's charts, which have percent up the side.
 
 use ensemble::{Partition, Recipe};
-use pipeline::prediction::{Calibration, Evaluation};
+use pipeline::prediction::{Calibration, ChainScores, Evaluation};
 
 use crate::svg::{INK, Markup, RULE, document, escape, put};
 
@@ -14,7 +14,7 @@ pub const BOTTOM: f64 = 240.0;
 pub const ACCENT: &str = "#2a9d8f";
 
 /// Grid lines from `floor` to 100%, and the function from percent to height.
-fn grid(out: &mut Markup, floor: usize) -> impl Fn(f64) -> f64 + use<> {
+pub fn grid(out: &mut Markup, floor: usize) -> impl Fn(f64) -> f64 + use<> {
     let y = move |percent| TOP + (BOTTOM - TOP) * (100.0 - percent) / (100 - floor) as f64;
     for percent in (floor..=100).step_by(20) {
         rule(out, percent, y(percent as f64));
@@ -37,13 +37,24 @@ pub fn below(out: &mut Markup, x: f64, line: f64, text: &str) {
     put!(out, r#"text-anchor="middle">{text}</text>"#);
 }
 
+/// Takes each dot's place, and the text that pointing at it shows.
+pub fn dots(out: &mut Markup, dots: impl ExactSizeIterator<Item = (f64, f64, String)>) {
+    let opacity = (6.0 / (dots.len() as f64).sqrt()).clamp(0.15, 0.8);
+    put!(out, r#"<g fill="{ACCENT}" fill-opacity="{opacity:.2}">"#);
+    for (x, y, title) in dots {
+        put!(out, r#"<circle cx="{x:.1}" cy="{y:.1}" r="3.2">"#);
+        put!(out, "<title>{}</title></circle>", escape(&title));
+    }
+    put!(out, "</g>");
+}
+
 pub fn finish(out: &mut Markup, mut chart: Markup, label: &str, axis: &str) {
     below(&mut chart, (LEFT + RIGHT) / 2.0, 3.2, axis);
     let svg = document(WIDTH, BOTTOM + 58.0, label, &chart);
     put!(out, r#"<div class="chart">{svg}</div>"#);
 }
 
-pub fn by_length(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
+pub fn by_length(out: &mut Markup, evaluation: &Evaluation, recipe: Option<&Recipe>) {
     let chains = &evaluation.per_chain;
     let lengths = || chains.iter().map(|chain| chain.length);
     let low = lengths().min().unwrap_or(1) as f64 / 1.5;
@@ -59,17 +70,18 @@ pub fn by_length(out: &mut Markup, evaluation: &Evaluation, recipe: &Recipe) {
         below(&mut chart, x(tick as f64), 1.0, &tick.to_string());
     }
 
-    let opacity = (6.0 / (chains.len() as f64).sqrt()).clamp(0.15, 0.8);
-    put!(chart, r#"<g fill="{ACCENT}" fill-opacity="{opacity:.2}">"#);
-    for chain in chains {
-        let (x, y, id) = (x(chain.length as f64), y(chain.q3), escape(&chain.id));
-        put!(chart, r#"<circle cx="{x:.1}" cy="{y:.1}" r="3.2">"#);
-        put!(chart, "<title>{id}: {:.1}%</title></circle>", chain.q3);
-    }
-    put!(chart, "</g>");
+    let title = |chain: &ChainScores| format!("{}: {:.1}%", chain.id, chain.q3);
+    dots(
+        &mut chart,
+        chains
+            .iter()
+            .map(|own| (x(own.length as f64), y(own.q3), title(own))),
+    );
     // Random bins span all lengths, and their lines would say nothing about length.
-    for bin in (evaluation.per_bin.iter()).filter(|_| recipe.partition == Partition::Length) {
-        let own = chains.iter().filter(|chain| chain.bin == bin.bin);
+    for bin in (evaluation.per_bin.iter())
+        .filter(|_| recipe.is_some_and(|own| own.partition == Partition::Length))
+    {
+        let own = chains.iter().filter(|chain| chain.bin == Some(bin.bin));
         let own = own.map(|chain| chain.length);
         if let (Some(scores), Some(from), Some(to)) = (&bin.scores, own.clone().min(), own.max()) {
             let (from, to, y) = (x(from as f64) - 3.0, x(to as f64) + 3.0, y(scores.q3));

@@ -5,7 +5,7 @@ use gasvm::{Evolution, FEATURE_NAMES, FEATURES, Generation, Scores, Training, Va
 use protein::Class;
 
 use super::charts::{ACCENT, BOTTOM, LEFT, RIGHT, TOP, WIDTH, below, finish, rule};
-use super::{card, page, percent, tables, tile};
+use super::{MCC, card, page, percent, tables, tile};
 use crate::svg::{FAINT, INK, Markup, RULE, document, put};
 
 /// `subject` names the table.
@@ -42,7 +42,7 @@ pub fn validation_report(validation: &Validation, subject: &str) -> String {
         put!(out, "</div>\n");
         for (title, _, scores) in validation.scores.titled() {
             let (correct, chains, mcc) = (scores.correct, table.chains, scores.mcc);
-            let note = format!("{correct} of {chains} chains are right; MCC {mcc:.3}.");
+            let note = format!("{correct} of {chains} chains are right; MCC {mcc:.3}. {MCC}");
             card(out, title, &note, |out| confusion(out, scores));
         }
     })

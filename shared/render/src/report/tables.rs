@@ -65,27 +65,54 @@ pub fn scores<'a>(
     rows: impl IntoIterator<Item = (String, &'a Summary)>,
 ) {
     let names = columns.iter().map(|column| column.name);
-    head(out, [title, "chains", "residues"].into_iter().chain(names));
-    for (name, summary) in rows {
+    let rows = rows.into_iter().map(|(name, summary)| {
         let counts = [summary.chains.to_string(), summary.residues.to_string()];
         let cell = |column: &Column| match (column.value)(summary) {
             Some(value) if !column.is_percent => format!("{value:.2}"),
             value => percent(value),
         };
-        row(
-            out,
-            &name,
-            counts.into_iter().chain(columns.iter().map(cell)),
-        );
-    }
-    put!(out, "</table>");
+        (
+            name,
+            counts.into_iter().chain(columns.iter().map(cell)).collect(),
+        )
+    });
+    stacked(
+        out,
+        title,
+        &Vec::from_iter(["chains", "residues"].into_iter().chain(names)),
+        rows,
+    );
 }
 
 pub fn crossed(out: &mut Markup, evaluation: &Evaluation, matrix: &[Vec<Option<f64>>]) {
-    let names = || evaluation.per_bin.iter().map(|bin| bin.name.as_str());
-    head(out, ["Members"].into_iter().chain(names()));
-    for (name, cells) in names().zip(matrix) {
-        row(out, name, cells.iter().copied().map(percent));
+    let names = Vec::from_iter(evaluation.per_bin.iter().map(|bin| bin.name.as_str()));
+    let cells = |row: &Vec<_>| row.iter().copied().map(percent).collect();
+    let rows = names
+        .iter()
+        .map(|&name| name.into())
+        .zip(matrix.iter().map(cells));
+    stacked(out, "Members", &names, rows);
+}
+
+/// A table whose rows fold on a narrow screen, where each cell then shows its column's name.
+pub fn stacked(
+    out: &mut Markup,
+    title: &str,
+    columns: &[&str],
+    rows: impl Iterator<Item = (String, Vec<String>)>,
+) {
+    put!(out, r#"<div class="stacked">"#);
+    head(out, [&title].into_iter().chain(columns));
+    for (name, cells) in rows {
+        row(out, &name, [""; 0]);
+        for (column, cell) in columns.iter().zip(cells) {
+            put!(
+                out,
+                r#"<td data-column="{}">{}"#,
+                escape(column),
+                escape(&cell)
+            );
+        }
     }
-    put!(out, "</table>");
+    put!(out, "</table></div>");
 }
