@@ -1,16 +1,27 @@
-//! The model that comes with psrsm.
+//! The models that come with psrsm.
 
 use crate::harness::{Process, Sandbox, repository};
 use crate::models::examples;
 
 #[test]
-fn it_is_the_esm_recipes_model_without_its_chains() {
-    let about = Sandbox::new().run(&["inspect", "--json"]).json();
-    assert!(about["bytes"].as_u64().unwrap() <= 3_000_000);
-    let recipe = psrsm::Recipe::load("esm").unwrap();
-    assert_eq!(about["recipe"], serde_json::to_value(recipe).unwrap());
-    let model = psrsm::builtin().unwrap().model;
-    assert!(model.training_chains().unwrap().is_empty());
+fn each_is_its_recipes_model_without_its_chains() {
+    for (builtin, recipe) in psrsm::Builtin::ALL.into_iter().zip(["esm", "esm-large"]) {
+        let about = Sandbox::new()
+            .run(&["inspect", "--json", "--builtin", builtin.name()])
+            .json();
+        assert!(about["bytes"].as_u64().unwrap() <= 3_000_000);
+        let recipe = psrsm::Recipe::load(recipe).unwrap();
+        assert_eq!(about["recipe"], serde_json::to_value(recipe).unwrap());
+        assert!(
+            builtin
+                .open()
+                .unwrap()
+                .model
+                .training_chains()
+                .unwrap()
+                .is_empty()
+        );
+    }
 }
 
 #[test]

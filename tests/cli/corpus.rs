@@ -184,7 +184,7 @@ fn predict_takes_a_folder_and_writes_a_safely_named_file_for_each_chain() {
     let files = fs::read_dir(sandbox.path("in/out")).unwrap();
     let mut names: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
     names.sort();
-    assert_eq!(names, ["1UBI_A.ss2", "1ubi_a-2.ss2", "_._up.ss2"]);
+    assert_eq!(names, ["1UBI_A.ss2", "1ubi_a#2.ss2", "_._up.ss2"]);
     let alone = sandbox.run(&[
         "predict",
         "-m",

@@ -282,7 +282,10 @@ fn a_name_decides_the_format_and_the_compression() {
 fn a_name_that_cannot_be_honoured_is_refused_before_any_input_is_read() {
     let sandbox = sandbox();
     for (command, message) in [
-        ("predict -m model absent -o p.csv", "horiz, ss2, fasta, tsv"),
+        (
+            "predict -m model absent -o p.xlsx",
+            "horiz, ss2, fasta, tsv",
+        ),
         ("predict -m model absent -o p.png", "json, svg"),
         ("predict -m model absent -o p.xyz.gz", "as .xyz"),
         ("predict -m model absent -f tsv -o p.tsv.xz", "use .horiz"),

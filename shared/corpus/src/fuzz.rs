@@ -90,7 +90,7 @@ fn read(bytes: &[u8]) -> bool {
     {
         build::pair(parts, selection.as_ref(), &mut Report::default());
     }
-    drop(Queries::from_bytes("f", bytes, Need::Sequences, u64::MAX).map(Iterator::count));
+    drop(Queries::from_bytes("f", bytes, Need::Sequences, u64::MAX, &()).map(Iterator::count));
     accepted.is_ok()
 }
 

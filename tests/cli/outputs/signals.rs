@@ -20,8 +20,10 @@ fn handle(command: &mut Command, handled: Signal, handler: SigHandler) -> &mut C
     unsafe { command.pre_exec(move || Ok(signal(handled, handler).map(drop)?)) }
 }
 
+/// A run directory stays, for the same command to go on from.
 fn entries(sandbox: &Sandbox, folder: &str) -> usize {
-    fs::read_dir(sandbox.path(folder)).unwrap().count()
+    let entries = fs::read_dir(sandbox.path(folder)).unwrap().flatten();
+    entries.filter(|own| own.file_name() != "p.tsv.run").count()
 }
 
 /// A prediction that has begun its output, and waits for more input.

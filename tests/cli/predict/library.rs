@@ -52,6 +52,7 @@ fn followed<T>(call: impl Fn(&dyn Monitor) -> psrsm::Result<T>) -> T {
 fn training_resumes_after_a_cancellation_and_gives_the_commands_bytes() {
     let sandbox = sandbox();
     let training = Training {
+        embeddings: None,
         corpora: vec![repository("examples/train.jsonl.gz").into()],
         recipe: Recipe {
             members: 4,

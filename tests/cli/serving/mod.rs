@@ -3,6 +3,7 @@
 mod access;
 mod answers;
 mod class;
+mod fairness;
 mod load;
 mod warnings;
 

@@ -2,7 +2,7 @@ use super::*;
 
 /// The ids, and then the warnings.
 fn read(text: &str, need: Need) -> Result<Vec<String>> {
-    let mut queries = Queries::from_bytes("f", text.as_bytes(), need, u64::MAX)?;
+    let mut queries = Queries::from_bytes("f", text.as_bytes(), need, u64::MAX, &())?;
     let ids = queries.by_ref().map(|chain| Ok(chain?.id().to_owned()));
     Ok([ids.collect::<Result<_>>()?, queries.take_warnings()].concat())
 }
@@ -14,11 +14,12 @@ fn error(text: &str, need: Need) -> String {
 #[test]
 fn bytes_are_content_and_never_a_path() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/1UBI_A.pssm");
-    assert!(Queries::from_bytes(path, path.as_bytes(), Need::Profiles, 1000).is_err());
+    assert!(Queries::from_bytes(path, path.as_bytes(), Need::Profiles, 1000, &()).is_err());
     let bytes = std::fs::read(path).unwrap();
-    let mut queries = Queries::from_bytes("../a.pssm", &bytes, Need::Profiles, 1 << 20).unwrap();
+    let mut queries =
+        Queries::from_bytes("../a.pssm", &bytes, Need::Profiles, 1 << 20, &()).unwrap();
     assert_eq!(queries.next().unwrap().unwrap().id(), "a");
-    assert!(Queries::from_bytes("a", &bytes, Need::Profiles, 1000).is_err());
+    assert!(Queries::from_bytes("a", &bytes, Need::Profiles, 1000, &()).is_err());
 }
 
 #[test]
@@ -66,7 +67,8 @@ fn a_chain_too_long_for_a_server_costs_no_other() {
         .map(record)
         .concat();
     for text in [">a\nMKW\n>b\nMK\n>c\nMKW\n", &corpus] {
-        let open = || Queries::from_bytes("f", text.as_bytes(), Need::Sequences, u64::MAX).unwrap();
+        let open =
+            || Queries::from_bytes("f", text.as_bytes(), Need::Sequences, u64::MAX, &()).unwrap();
         let mut queries = open().up_to(2).unwrap();
         assert_eq!(queries.next().unwrap().unwrap().id(), "b");
         assert!(queries.next().is_none() && queries.skipped() == 2);
@@ -88,6 +90,7 @@ fn files_that_share_a_header_are_said_to_lend_their_names() {
     let queries = Queries::open(
         &sources,
         Need::Sequences,
+        None,
         &|_, _, _| (),
         &mut Report::default(),
     );

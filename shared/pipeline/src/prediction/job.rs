@@ -21,8 +21,8 @@ use crate::task::predict::PredictTask;
 
 /// About 20 seconds of one core, which bounds what an interruption loses.
 const TASK_WORK: f64 = 3e12;
-/// The most chains that are held to find out whether a job is small.
-const SMALL_CHAINS: usize = 4096;
+/// The most chains in a small job, and the most that wait in a pipe, however little they cost.
+const MANY_CHAINS: usize = 4096;
 
 /// Where predictions go.
 pub trait Sink {
@@ -63,7 +63,7 @@ impl<I: Iterator<Item = protein::Result<Chain>>> Job<I> {
     pub fn new(predictor: Predictor, mut chains: I, is_piped: bool) -> Result<Self> {
         let (mut head, mut load, mut is_small) = (Vec::new(), Load::default(), true);
         while is_small && let Some(chain) = chains.next().transpose()? {
-            is_small = !load.add(&predictor.model, &chain)? && head.len() < SMALL_CHAINS;
+            is_small = !load.add(&predictor.model, &chain)? && head.len() < MANY_CHAINS;
             head.push(chain);
         }
         Ok(Self {
@@ -118,7 +118,8 @@ impl<I: Iterator<Item = protein::Result<Chain>>> Job<I> {
             ensure!(!monitor.cancelled(), ensemble::Error::Cancelled);
             sink.expect(&chain)?;
             run.add(&chain)?;
-            if self.is_piped && !run.tasks.is_empty() {
+            if self.is_piped && (!run.tasks.is_empty() || run.roll.unread >= MANY_CHAINS) {
+                run.close_task()?;
                 run.compute(executor, sink, false)?;
                 monitor = executor.step("reading");
             }

@@ -13,7 +13,7 @@ pub type Place = (u32, u32);
 pub struct Roll {
     writer: BufWriter<File>,
     reader: BufReader<File>,
-    unread: usize,
+    pub unread: usize,
     next: Option<(Chain, Place)>,
     failure: String,
 }

@@ -154,7 +154,7 @@ fn what_only_looks_like_protein_fasta_is_refused() {
             "not a format",
         ),
         ("1UBIA\n2ABCB", "not a format"),
-        ("id,seq\na,MKVLAAGWYDRNMKVLAAGWYDRN", "not a format"),
+        ("id,text\na,MKVLAAGWYDRNMKVLAAGWYDRN", "not a format"),
     ] {
         assert!(
             entries("f", text).unwrap_err().to_string().contains(cause),

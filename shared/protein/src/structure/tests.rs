@@ -171,3 +171,32 @@ fn one_full_sequence_does_not_join_two_molecules() {
     let found = summary(pdb::read, &text).unwrap();
     assert_eq!(found, ["PROA GMWY HHHH", "PROB GMWY HHHH"]);
 }
+
+#[test]
+fn both_formats_tell_the_method_resolution_and_dates() {
+    let cif = "data_x\n_pdbx_database_status.recvd_initial_deposition_date 1999-02-01\n\
+        loop_\n_pdbx_audit_revision_history.revision_date\n2000-03-15\n2011-07-13\n\
+        loop_\n_exptl.method\n'X-ray diffraction'\n'NEUTRON DIFFRACTION'\n_refine.ls_d_res_high 1.80\n\
+        loop_\n_atom_site.label_atom_id\n_atom_site.label_comp_id\n_atom_site.label_asym_id\n\
+        _atom_site.label_seq_id\n_atom_site.Cartn_x\n_atom_site.Cartn_y\n_atom_site.Cartn_z\n\
+        N GLY A 1 0 0 0\nCA GLY A 1 1.4 0 0\nC GLY A 1 2 1 0\nO GLY A 1 2 2 0\n";
+    let ubiquitin = include_str!("../../../../examples/1UBI.pdb");
+    let pdb = format!(
+        "{:50}01-FEB-99   1XYZ\nEXPDTA    X-RAY DIFFRACTION;\nEXPDTA   2 NEUTRON DIFFRACTION\n\
+         REVDAT   2   13-JUL-11 1XYZ    1\nREVDAT   1   15-MAR-00 1XYZ    0\n\
+         REMARK   2 RESOLUTION.    1.80 ANGSTROMS.\n{}",
+        "HEADER",
+        &ubiquitin[ubiquitin.find("ATOM      1").unwrap()..]
+    );
+    let lines = |text| crate::text::Lines::new("f", text).unwrap();
+    for structure in [
+        mmcif::read(&mut lines(cif.as_bytes())),
+        pdb::read(&mut lines(pdb.as_bytes())),
+    ] {
+        let chain = structure.unwrap()[0].0.labelled("a", b"").unwrap();
+        assert_eq!(
+            serde_json::to_string(&chain.experiment()).unwrap(),
+            r#"{"method":"X-RAY DIFFRACTION; NEUTRON DIFFRACTION","resolution":1.8,"released":"2000-03-15","deposited":"1999-02-01"}"#
+        );
+    }
+}
