@@ -14,13 +14,13 @@ import os
 import re
 import subprocess
 import time
-import tomllib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import tomllib
 from esm_peers import PEERS, Encoder, export
 from harness import first_cores, header, psrsm, read_chains, row, start, write_chains
 from huggingface_hub import snapshot_download

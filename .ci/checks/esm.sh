@@ -28,6 +28,12 @@ cargo build --locked --workspace --example embed
 "$tools/bin/python" benches/esm.py examples/test.jsonl.gz --model "$model" --odd \
   --program target/debug/examples/embed
 
+# The same model's vectors from transformers, as a user brings them.
+"$tools/bin/python" examples/embed.py "$model" "$work/vectors" examples/{train,test}.jsonl.gz
+target/debug/psrsm train examples/train.jsonl.gz --embeddings "$work/vectors" -o "$work/given"
+target/debug/psrsm evaluate -m "$work/given" --embeddings "$work/vectors" examples/test.jsonl.gz --no-homologues --json |
+  python3 -c 'import json, sys; q3 = json.load(sys.stdin)["q3"]; print("Q3", q3); sys.exit(q3 < 65)'
+
 # As that release of transformers saves it, with and without the masked-token head.
 embed() { target/debug/examples/embed "$1" 16 <<<MQIFVKTLTGK; }
 embed "$HF_HOME"/hub/models--*/snapshots/* >"$work/published"

@@ -7,4 +7,4 @@ python3 -m venv "$tools"
 
 "$tools/bin/ruff" check .
 "$tools/bin/ruff" format --check .
-git ls-files -z '*.py' ':!tests/' | xargs -0 "$tools/bin/mypy"
+git ls-files -z '*.py' '*.pyi' ':!tests/' | xargs -0 "$tools/bin/mypy"

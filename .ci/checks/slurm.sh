@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs both ways of deploy/slurm on a one-node Slurm. Each is cancelled midway and submitted again,
+# Runs each script of deploy/slurm on a one-node Slurm. Each is cancelled midway and submitted again,
 # and must end in the bytes of a local run.
 set -euo pipefail
 source .ci/sandbox.sh
@@ -87,3 +87,24 @@ all_joined() { [[ $(grep --count 'joined .* (cores: 1, memory: 943 MB)' srun.log
 wait $!
 
 cancel_and_resubmit array "$root/deploy/slurm/array.sh"
+
+# Chains of several lengths from each example, so that there are a few tasks and no repeats.
+zcat "${job[0]}" | python3 -c '
+import json, sys
+for chain in map(json.loads, sys.stdin):
+    for cut in range(4):
+        print(json.dumps({"id": chain["id"] + str(cut), "seq": chain["seq"][cut:], "pssm": chain["pssm"][cut:]}))' >many.jsonl
+psrsm predict --quiet --model expected many.jsonl --output expected.tsv
+submit() { sbatch --parsable --ntasks=1 --cpus-per-task=1 "$root/deploy/slurm/predict.sbatch" many.tsv many.jsonl --model expected; }
+has_prediction() { psrsm status many.tsv.run --json 2>/dev/null | grep --quiet '"done": [1-9]'; }
+PSRSM_ISA=scalar submit
+await has_prediction
+scancel --user=root
+await queue_is_empty
+[[ ! -e many.tsv ]]
+id=$(submit)
+await queue_is_empty
+[[ $(scontrol show job "$id") == *JobState=COMPLETED* && ! -e many.tsv.run ]]
+grep --quiet reusing "slurm-$id.out"
+cmp expected.tsv many.tsv
+echo "the prediction resumed to the same bytes"

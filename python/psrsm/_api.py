@@ -29,7 +29,11 @@ class Model:
         return dict(json.loads(self._predictor.describe()))
 
     def predict(
-        self, proteins: Proteins, *, embeddings: Embeddings | None = None, threads: int | None = None
+        self,
+        proteins: Proteins,
+        *,
+        embeddings: Embeddings | None = None,
+        threads: int | None = None,
     ) -> Predictions:
         """Predicts a sequence, a list of sequences or of Biopython records, a dict from id to
         sequence, FASTA text, or the files and folders that `psrsm predict` reads.
@@ -53,7 +57,7 @@ def _opened(model: Model | Path) -> Model:
     if isinstance(model, Model):
         return model
     # A file may be trained again between calls, so only the built-in models are kept.
-    return load(model) if os.path.exists(model) else _builtin(model)
+    return load(model) if os.path.exists(model) else _builtin(os.fspath(model))
 
 
 def predict(

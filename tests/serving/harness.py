@@ -44,14 +44,12 @@ def predict(source: Path, output_format: str) -> str:
 
 
 @contextlib.contextmanager
-def serve(*flags: str | Path) -> Iterator[str]:
+def serve(*flags: str | Path, builtin: bool = False, address: str = "127.0.0.1:0") -> Iterator[str]:
     """Yields the server's URL."""
-    command = (BINARY, "serve", "-m", model(), "--listen", "127.0.0.1:0", *flags)
+    command = (BINARY, "serve", *(() if builtin else ("-m", model())), "--listen", address, *flags)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr is not None
-            line = server.stderr.readline()
-            assert line.startswith("serving model"), line
-            yield line.split()[-1]
+            yield next(line for line in server.stderr if "serving model" in line).split()[-1]
         finally:
             server.kill()

@@ -1,61 +1,22 @@
-"""The web page and the report, in headless Chromium."""
+"""The web page on a model that needs profiles, and the reports."""
 
 import gzip
 import json
-import shutil
-import unittest
+import re
 
-from harness import BINARY, CORPUS, PSSM, SCRATCH, class_model, model, predict, run, serve
-from playwright.sync_api import Browser, expect, sync_playwright
+from browser import DROP, OVERFLOW, PHONE, PageTest
+from harness import BINARY, CORPUS, PSSM, ROOT, SCRATCH, class_model, model, predict, run, serve
+from playwright.sync_api import expect
 
-PHONE = 360
-OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
+CUT_OFF = """[...document.querySelectorAll(".scroll, .card")]
+    .filter((own) => own.scrollWidth > own.clientWidth + 1).map((own) => own.innerText)"""
 
 
-class Pages(unittest.TestCase):
-    browser: Browser
-    url: str
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        chromium = shutil.which("chromium")
-        assert chromium, "needs chromium on PATH"
-        playwright = cls.enterClassContext(sync_playwright())
-        cls.browser = playwright.chromium.launch(executable_path=chromium)
-        cls.url = cls.enterClassContext(serve())
-        expect.set_options(timeout=120_000)
-
-    def setUp(self) -> None:
-        self.page = self.enterContext(self.browser.new_page())
-        self.page.set_default_timeout(120_000)
-        self.requests: list[str] = []
-        self.faults: list[str] = []
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
-        self.picture = self.page.get_by_role("img")
-        self.alert = self.page.get_by_role("alert")
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.faults, [])
-        own = ("http://127.0.0.1:", "blob:", "data:", "file:")
-        self.assertEqual([url for url in self.requests if not url.startswith(own)], [])
-
-    def press(self, *keys: str) -> None:
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def submit(self, text: str) -> None:
-        self.page.get_by_label("Paste or drop").fill(text)
-        self.press("Control+Enter")
-
+class Profiles(PageTest):
     def test_the_keyboard_alone_gets_from_the_example_to_a_download(self) -> None:
         self.page.goto(self.url)
         self.press("Tab", "Tab", "Tab", "Tab", "Enter")
+        expect(self.page.locator("#result-title")).to_be_focused()
         expect(self.picture).to_contain_text("MQIFVKTLTG")
         with self.page.expect_download() as download:
             self.press("Tab", "Enter")
@@ -63,11 +24,9 @@ class Pages(unittest.TestCase):
 
     def test_a_dropped_file_downloads_as_the_command_line_prints_it(self) -> None:
         self.page.goto(self.url)
-        self.page.evaluate(DROP, [PSSM.name, PSSM.read_text()])
-        for name in ["svg", "horiz", "ss2", "fasta", "tsv", "json"]:
-            with self.page.expect_download() as download:
-                self.page.get_by_role("link", name=name, exact=True).click()
-            self.assertEqual(download.value.path().read_text(), predict(PSSM, name))
+        self.page.evaluate(DROP, [[PSSM.name, PSSM.read_text()]])
+        for name in ["svg", "horiz", "ss2", "fasta", "tsv", "json", "csv", "segments", "gff3", "summary"]:
+            self.assertEqual(self.download("Download this chain", name), predict(PSSM, name))
 
     def test_a_class_model_adds_the_class(self) -> None:
         classes = class_model()
@@ -76,13 +35,15 @@ class Pages(unittest.TestCase):
             self.page.goto(url)
             self.page.get_by_role("button", name="Try an example").click()
             expect(self.picture).to_contain_text(f"structural class {table.split()[-1]}")
-            expect(self.page.locator("#class")).to_contain_text(table.split()[-1])
+            expect(self.page.locator("#class")).to_contain_text(
+                f"Predicted structural class: {table.split()[-1]}"
+            )
 
     def test_a_gzipped_corpus_fits_a_phone(self) -> None:
         self.page.set_viewport_size({"width": PHONE, "height": 740})
         self.page.goto(self.url)
         with self.page.expect_file_chooser() as chooser:
-            self.page.get_by_role("button", name="Choose a file").click()
+            self.page.get_by_role("button", name="Choose files").click()
         chooser.value.set_files(CORPUS)
         expect(self.picture).to_be_visible()
         self.page.get_by_label("Chain to show").select_option(index=2)
@@ -91,7 +52,7 @@ class Pages(unittest.TestCase):
         self.assertLessEqual(self.page.evaluate(OVERFLOW), 0)
 
         self.page.get_by_label("Paste or drop").fill(PSSM.read_text())
-        self.page.get_by_role("button", name="Predict").click()
+        self.page.get_by_role("button", name="Predict", exact=True).click()
         expect(self.picture).to_contain_text("query")
 
     def test_an_id_stays_text(self) -> None:
@@ -129,16 +90,55 @@ class Pages(unittest.TestCase):
             self.page.keyboard.type("open-sesame\n")
             expect(self.picture).to_be_visible()
             self.submit("        1 mqifvktltg\u00a0ktitle")
-            expect(self.alert).to_contain_text("profile")
+            expect(self.alert).to_contain_text("send the protein's PSI-BLAST PSSM")
+            expect(self.alert).not_to_contain_text("--")
             expect(self.picture).to_be_hidden()
         self.submit(">bare\nMKV")
         expect(self.alert).to_contain_text("The server did not answer")
 
-    def test_the_report_is_one_file_that_fits_a_phone(self) -> None:
-        report = SCRATCH / "report.html"
-        run(BINARY, "evaluate", "-m", model(), CORPUS, "--report", report)
+    def test_the_reports_are_one_file_each_and_cut_off_nothing_on_a_phone(self) -> None:
+        report, classes = SCRATCH / "report.html", SCRATCH / "classes.html"
+        corpus, flags = ROOT / "examples/train.jsonl.gz", ("--cross-bins", "--no-homologues")
+        run(
+            BINARY,
+            "evaluate",
+            "-m",
+            model(),
+            corpus,
+            "--baseline",
+            model(),
+            *flags,
+            "--report",
+            report,
+        )
+        run(
+            BINARY,
+            "class",
+            "cv",
+            ROOT / "examples/classes.tsv",
+            "--generations",
+            "0",
+            "--report",
+            classes,
+        )
         self.page.set_viewport_size({"width": PHONE, "height": 740})
-        self.page.goto(report.as_uri())
-        expect(self.page.get_by_role("img", name="Q3 by chain length")).to_be_visible()
-        self.assertEqual(self.requests, [report.as_uri()])
-        self.assertLessEqual(self.page.evaluate(OVERFLOW), 0)
+        for file, terms in [
+            (report, ["Residues whose state", "Segment overlap", "a bin:", "A member is"]),
+            (classes, ["Matthews"]),
+        ]:
+            self.page.goto(file.as_uri())
+            for term in terms:
+                expect(self.page.locator("main")).to_contain_text(term)
+            self.assertEqual(self.page.evaluate(CUT_OFF), [])
+            self.assertLessEqual(self.page.evaluate(OVERFLOW), 0)
+        self.assertEqual(self.requests, [report.as_uri(), classes.as_uri()])
+
+    def test_the_page_follows_a_server_that_restarts_with_another_model(self) -> None:
+        with serve() as url:
+            self.page.goto(url)
+            expect(self.page.locator("#hint")).to_contain_text("PSSM")
+        with serve(builtin=True, address=url.removeprefix("http://")):
+            self.page.get_by_role("button", name="Try an example").click()
+            expect(self.page.get_by_label("Paste or drop")).to_have_value(re.compile("^>ubiquitin"))
+            expect(self.page.locator("#hint")).to_contain_text("FASTA")
+            expect(self.page.locator("#model")).to_contain_text("9,709 chains")
