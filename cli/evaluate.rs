@@ -45,6 +45,9 @@ pub struct Args {
     /// For a built-in model, one from `psrsm share`, or predictions: the corpus that was trained on, to check overlap; may be repeated
     #[arg(long, value_name = "CORPUS")]
     training: Vec<PathBuf>,
+    /// The same for the baseline
+    #[arg(long, value_name = "CORPUS", requires = "baseline")]
+    baseline_training: Vec<PathBuf>,
     /// Also write a self-contained page with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -54,6 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     let others = args
         .training
         .iter()
+        .chain(&args.baseline_training)
         .chain(&args.predictions)
         .chain(&args.baseline);
     let mut gate = Gate::new(args.corpora.iter().chain(others).chain(args.model.inputs()));
@@ -68,6 +72,7 @@ pub fn run(args: Args) -> Result<()> {
         homologues: !args.no_homologues,
         cross_bins: args.cross_bins,
         training: args.training,
+        baseline_training: args.baseline_training,
     };
     let (embeddings, progress) = (args.model.embeddings()?, Progress::new("predicting"));
     let evaluation = crate::evaluate(

@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let own = args.model.with_added_extension("verify.run");
     let run_dir = args.cluster.run_dir.clone().unwrap_or(own);
     let dir = RunDir::at(&run_dir);
-    dir.check_holds_no_model()?;
+    dir.begin_verification()?;
     let options = args.cluster.options_in(run_dir)?;
     let outcome =
         coordinator::coordinate(options, signals::stop(), move |run| verification.whole(run));

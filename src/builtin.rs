@@ -38,7 +38,7 @@ impl Builtin {
 
     /// The one of this name, unless a file has it.
     pub fn unless_file(path: &Path) -> Option<Self> {
-        path.to_str()?.parse().ok().filter(|_| !path.exists())
+        path.to_str()?.parse().ok().filter(|_| !path.is_file())
     }
 
     /// Verifies its checksum, and downloads nothing yet.

@@ -59,13 +59,14 @@ impl Contender {
 
     fn score(
         &self,
+        corpora: &[PathBuf],
         chains: &[Chain],
         options: &EvaluationOptions,
         monitor: &dyn Monitor,
     ) -> Result<Evaluation> {
         match self {
             Self::Model(predictor) => predictor.evaluate(chains, options, monitor),
-            Self::Predictions(paths) => Evaluation::of_files(paths, chains, options),
+            Self::Predictions(paths) => Evaluation::of_files(paths, corpora, chains, options),
         }
     }
 }
@@ -95,20 +96,22 @@ pub fn evaluate(
         }
     }
     let models = || sides.iter().filter_map(Contender::predictor);
-    let chains = read_labelled(corpora, |chain| {
+    let corpora = Vec::from_iter(corpora.iter().map(|own| own.as_ref().to_owned()));
+    let chains = read_labelled(&corpora, |chain| {
         models().try_for_each(|own| own.model.input(chain).map(drop))
     })?;
     let part = |side: usize| base::progress::Part::of(monitor, side..side + 1, sides.len());
-    let evaluation = sides[0].score(&chains, options, &part(0))?;
+    let evaluation = sides[0].score(&corpora, &chains, options, &part(0))?;
     warn_of_overlap(&evaluation, "training; quote the scores without them");
     let Some(baseline) = sides.get(1) else {
         return Ok(evaluation);
     };
     let options = EvaluationOptions {
         homologues: options.homologues,
+        training: options.baseline_training.clone(),
         ..Default::default()
     };
-    let baseline = baseline.score(&chains, &options, &part(1))?;
+    let baseline = baseline.score(&corpora, &chains, &options, &part(1))?;
     warn_of_overlap(&baseline, "the baseline's training, which flatters it");
     evaluation.against(&baseline)
 }

@@ -13,15 +13,17 @@ from psrsm._results import Predictions
 class Model:
     """A model, from `load` or `train`. Threads may share it."""
 
-    def __init__(self, path: Path, class_model: Path | None = None) -> None:
+    def __init__(self, path: Path | None, class_model: Path | None = None) -> None:
         self._predictor = _native.Predictor(path, class_model)
-        self._files = (path, class_model)
+        self._files = [
+            os.path.abspath(own) if own and os.path.isfile(own) else own for own in (path, class_model)
+        ]
 
     def __repr__(self) -> str:
-        return f"<Model {os.fspath(self._files[0])}>"
+        return f"<Model {self._files[0] or 'base'}>"
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Path, Path | None]]:
-        return Model, self._files
+    def __reduce__(self) -> tuple[object, ...]:
+        return _reopen, (self.info["checksum"], *self._files)
 
     @property
     def info(self) -> dict[str, Any]:
@@ -45,25 +47,34 @@ class Model:
         return Predictions(self._predictor.predict(given, vectors, threads))
 
 
-def load(model: Path = "base", *, class_model: Path | None = None) -> Model:
-    """Opens a model file, or the built-in model "base" or "large"."""
+def _reopen(checksum: str, path: Path | None, class_model: Path | None) -> Model:
+    model = Model(path, class_model)
+    if model.info["checksum"] != checksum:
+        raise _native.Error(f"{path} holds another model than the one that was pickled")
+    return model
+
+
+def load(model: Path | None = None, *, class_model: Path | None = None) -> Model:
+    """Opens a model file, or the built-in model "base" (the default) or "large"."""
     return Model(model, class_model)
 
 
 _builtin = functools.cache(load)
 
 
-def _opened(model: Model | Path) -> Model:
+def _opened(model: Model | Path | None) -> Model:
     if isinstance(model, Model):
         return model
+    if model is None:
+        return _builtin()
     # A file may be trained again between calls, so only the built-in models are kept.
-    return load(model) if os.path.exists(model) else _builtin(os.fspath(model))
+    return load(model) if os.path.isfile(model) else _builtin(os.fspath(model))
 
 
 def predict(
     proteins: Proteins,
     *,
-    model: Model | Path = "base",
+    model: Model | Path | None = None,
     embeddings: Embeddings | None = None,
     threads: int | None = None,
 ) -> Predictions:
@@ -108,6 +119,7 @@ def evaluate(
     baseline: Model | Path | None = None,
     embeddings: Embeddings | None = None,
     training: Paths = (),
+    baseline_training: Paths = (),
     homologues: bool = True,
     report: Path | None = None,
     threads: int | None = None,
@@ -118,13 +130,14 @@ def evaluate(
     arguments = {
         "corpora": _inputs.paths(corpus),
         "contender": (
-            _opened(model or "base")._predictor
+            _opened(model)._predictor
             if predictions is None
             else _inputs.paths(predictions)
         ),
         "baseline": baseline._predictor if isinstance(baseline, Model) else baseline,
         "embeddings": _inputs.embeddings(embeddings),
         "training": _inputs.paths(training),
+        "baseline_training": _inputs.paths(baseline_training),
         "homologues": homologues,
         "report": report,
     }

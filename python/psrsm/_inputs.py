@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TextIO, Protocol, TypeAlias
 
 from psrsm._native import Error
 
@@ -25,7 +25,7 @@ class Arrays(Protocol):
     def __getitem__(self, id: str, /) -> Any: ...
 
 
-Proteins: TypeAlias = Path | Record | Mapping[str, Any] | Iterable[Path | Record]
+Proteins: TypeAlias = Path | TextIO | Record | Mapping[str, Any] | Iterable[Path | Record]
 Embeddings: TypeAlias = Path | Arrays
 
 
@@ -38,6 +38,9 @@ def proteins(given: Proteins) -> str | list[str] | list[tuple[str, str, str]]:
     """Text, paths, or each sequence with its id and description."""
     if isinstance(given, str) and ("\n" in given or given.lstrip().startswith(">")):
         return given
+    if hasattr(given, "read"):
+        text: str = given.read()
+        return text
     if isinstance(given, os.PathLike | str) or hasattr(given, "seq") or hasattr(given, "upper"):
         listed: list[Any] = [given]
     elif hasattr(given, "items"):
@@ -46,7 +49,10 @@ def proteins(given: Proteins) -> str | list[str] | list[tuple[str, str, str]]:
         listed = list(given)
     else:
         raise TypeError(f"expected sequences, records or a path, not {type(given).__name__}")
-    if listed and all(map(_is_path, listed)):
+    if any(map(_is_path, listed)):
+        for item in listed:
+            if not _is_path(item):
+                raise Error(f"{item!r:.60} is no file, though others in the list name files")
         return paths(listed)
     return [_record(f"query_{number}", item) for number, item in enumerate(listed, 1)]
 
@@ -68,7 +74,9 @@ def _record(id: str, item: object, is_named: bool = False) -> tuple[str, str, st
     if not hasattr(sequence, "upper") or isinstance(sequence, bytes):
         raise TypeError(f"{id} is {type(sequence).__name__}, not a sequence")
     own = getattr(item, "id", None)
-    description = getattr(item, "description", "").removeprefix(own or "").strip()
+    description = getattr(item, "description", None) or ""
+    first, _, rest = description.partition(" ")
+    description = (rest if first == own else description).strip()
     if own and not is_named and own != "<unknown id>":
         id = own
     return id, "" if description == "<unknown description>" else description, str(sequence)

@@ -26,6 +26,9 @@ class Predictions(Sequence[Prediction]):
     def __len__(self) -> int:
         return len(self._all)
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._by_id if isinstance(key, str) else key in self._all
+
     @overload
     def __getitem__(self, key: int | str) -> Prediction: ...
     @overload

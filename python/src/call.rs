@@ -1,7 +1,8 @@
 //! Running a library call without the GIL, while Python still hears Ctrl-C and the log.
 
+use std::cell::Cell;
 use std::fmt::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
@@ -32,8 +33,17 @@ const POLL: Duration = Duration::from_millis(50);
 /// How long Ctrl-C waits for the call to let go of its files. A download goes on in the background.
 const STOPPING: Duration = Duration::from_secs(2);
 
-/// Lines that wait for a thread with the GIL: whether each is a warning, its crate, and its text.
-static LOG: Mutex<Vec<(bool, &str, String)>> = Mutex::new(Vec::new());
+/// Whether it is a warning, its crate, and its text.
+type Line = (bool, &'static str, String);
+
+/// Lines that wait for the GIL, each with its call if that is known.
+static LOG: Mutex<Vec<(Option<u64>, Line)>> = Mutex::new(Vec::new());
+static CALLS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// The call whose pool this thread is of.
+    static CALL: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 #[derive(Default)]
 struct Interrupted(AtomicBool);
@@ -59,6 +69,8 @@ pub fn call<T: Send + 'static>(
         )
     });
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+    let number = CALLS.fetch_add(1, Relaxed);
+    let pool = pool.start_handler(move |_| CALL.set(Some(number)));
     // Without a handler, a panic would end the interpreter.
     let pool = pool.panic_handler(drop).build().map_err(error)?;
     let ((sender, receiver), interrupted) = (mpsc::channel(), Arc::<Interrupted>::default());
@@ -74,7 +86,7 @@ pub fn call<T: Send + 'static>(
     };
     loop {
         let outcome = wait(POLL);
-        if let Err(interruption) = py.check_signals().and_then(|()| pass_on_log(py)) {
+        if let Err(interruption) = py.check_signals().and_then(|()| pass_on_log(py, number)) {
             interrupted.0.store(true, Relaxed);
             let _ = wait(STOPPING);
             return Err(interruption);
@@ -93,9 +105,14 @@ pub fn error(cause: impl fmt::Display) -> PyErr {
     Error::new_err(format!("{cause:#}"))
 }
 
-fn pass_on_log(py: Python) -> PyResult<()> {
-    let lines = std::mem::take(&mut *LOG.lock().expect("no holder panics"));
-    for line in lines {
+fn pass_on_log(py: Python, call: u64) -> PyResult<()> {
+    let is_ours = |(own, _): &mut (Option<u64>, Line)| own.is_none_or(|own| own == call);
+    let lines = Vec::from_iter(
+        LOG.lock()
+            .expect("no holder panics")
+            .extract_if(.., is_ours),
+    );
+    for (_, line) in lines {
         py.import("psrsm._log")?.call_method1("log", line)?;
     }
     Ok(())
@@ -108,6 +125,8 @@ impl<S: Subscriber> Layer<S> for Log {
         let (mut text, about) = (String::new(), event.metadata());
         event.record(&mut |_: &_, value: &dyn fmt::Debug| _ = write!(text, "{value:?}"));
         let line = (*about.level() <= Level::WARN, about.target(), text);
-        LOG.lock().expect("no holder panics").push(line);
+        LOG.lock()
+            .expect("no holder panics")
+            .push((CALL.get(), line));
     }
 }

@@ -68,6 +68,7 @@ struct EvaluationArguments {
     baseline: Option<Side>,
     embeddings: Option<Source>,
     training: Vec<PathBuf>,
+    baseline_training: Vec<PathBuf>,
     homologues: bool,
     report: Option<PathBuf>,
 }
@@ -87,6 +88,7 @@ fn evaluate(py: Python, given: EvaluationArguments, threads: Option<usize>) -> P
         let options = EvaluationOptions {
             homologues: given.homologues,
             training: given.training,
+            baseline_training: given.baseline_training,
             cross_bins: false,
         };
         let embeddings = given.embeddings.map(Source::open).transpose()?;

@@ -1,7 +1,9 @@
 //! An opened model.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use psrsm::{Builtin, Chain};
 use pyo3::prelude::*;
 
@@ -28,7 +30,12 @@ impl Proteins {
             Self::Paths(paths) => predictor.read(&paths),
             Self::Records(records) => {
                 let (mut chains, mut warnings) = (Vec::new(), Vec::new());
+                let mut ids = HashSet::new();
                 for (id, description, text) in records {
+                    ensure!(
+                        ids.insert(id.clone()),
+                        "two sequences have the id {id}; give each its own"
+                    );
                     let (chain, changes) = protein::input::sequence(&id, &text)?;
                     chains.push(chain.with_description(&description));
                     warnings.extend(changes);
@@ -42,10 +49,17 @@ impl Proteins {
 #[pymethods]
 impl Predictor {
     #[new]
-    fn new(py: Python, model: PathBuf, class_model: Option<PathBuf>) -> PyResult<Self> {
+    fn new(py: Python, model: Option<PathBuf>, class_model: Option<PathBuf>) -> PyResult<Self> {
         call(py, None, move |_| {
-            let builtin = Builtin::unless_file(&model);
-            let predictor = builtin.map_or_else(|| psrsm::Predictor::open(model), Builtin::open)?;
+            let predictor = match model {
+                Some(path) if Builtin::unless_file(&path).is_none() => {
+                    psrsm::Predictor::open(path)?
+                }
+                name => name
+                    .and_then(|own| Builtin::unless_file(&own))
+                    .unwrap_or_default()
+                    .open()?,
+            };
             Ok(Self(match class_model {
                 Some(path) => predictor.with_class_model(path)?,
                 None => predictor,

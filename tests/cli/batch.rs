@@ -313,3 +313,30 @@ fn prune_keeps_what_the_last_model_needs() {
     run("prune m.run").fails_with("run the `train` command once more");
     run("prune weights").fails_with("not a run directory");
 }
+
+#[test]
+fn earlier_predictions_in_an_input_folder_are_no_proteins() {
+    let sandbox = sequence_only::trained();
+    sandbox.write("in/a.fa", ">b\nMKVLAAGIWEEALKKAG\n");
+    let predict = |flags: &str| run_with(&sandbox, &format!("predict -m model in {flags}"), &[]);
+    let expected = predict("-f json").succeeds().stdout.clone();
+    predict("-f fasta --out-dir in/out").succeeds();
+    assert_eq!(predict("-f json").succeeds().stdout, expected);
+    predict("-f json --out-dir in/out").succeeds();
+    predict("-f tsv --out-dir in/out").logs("predicted 1 chain(s); skipped 0");
+}
+
+#[test]
+fn an_empty_shard_can_be_written_again() {
+    let sandbox = sequence_only::trained();
+    sandbox.write("a.fa", ">b\nMKVLAAGIW\n");
+    for _ in 0..2 {
+        run_with(
+            &sandbox,
+            "predict -m model a.fa --shard 9/10 -o e.json",
+            &[],
+        )
+        .succeeds();
+        assert_eq!(sandbox.read("e.json"), b"{\"chains\":[\n]}\n");
+    }
+}

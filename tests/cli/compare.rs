@@ -125,6 +125,58 @@ fn each_chain_that_has_no_fitting_prediction_is_named() {
 }
 
 #[test]
+fn labels_are_never_scored_as_predictions() {
+    let sandbox = Sandbox::new();
+    sandbox.write("all/test.csv", "id,seq,ss\na,MKVL,HHHC\nb,MKWL,EECC\n");
+    sandbox.write("all/test.jsonl", r#"{"id":"a","seq":"MKVL","ss":"HHHC"}"#);
+    sandbox.write(
+        "all/results.csv",
+        "id,label,prediction\na,HHHC,CCCC\nb,EECC,CCCC\n",
+    );
+    let scores = sandbox
+        .run(&words("evaluate all/test.csv --predictions all --json"))
+        .json();
+    assert_eq!(scores["q3"], 37.5);
+    sandbox.write("labels.csv", "id,label\na,HHHC\n");
+    (sandbox.run(&words("evaluate all/test.csv --predictions labels.csv")))
+        .fails_with("no column is named \"prediction\"");
+}
+
+#[test]
+fn files_are_scored_alike_however_they_are_split_or_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "test.csv",
+        "id,seq,dssp8\n1abc_A,MKVL,GGGT\n2abc_A,MKWL,EETT\n",
+    );
+    sandbox.write("split/a.txt", ">1abc_A\nGGGT\n");
+    sandbox.write("split/b.txt", ">2abc_A\nEECC\n");
+    sandbox.write("chains.csv", "pdb_id,chain,ss\n1abc,A,GGGT\n2abc,A,EECC\n");
+    sandbox.write(
+        "inputs.csv",
+        "id,input,ss\nx,M K V L,G G G T\ny,M K W L,E E C C\n",
+    );
+    let scores = |path| {
+        sandbox
+            .run(&words(&format!(
+                "evaluate test.csv --json --predictions {path}"
+            )))
+            .json()
+    };
+    for path in ["split", "chains.csv", "inputs.csv"] {
+        assert_eq!(scores(path)["q8"], 75.0, "{path}");
+    }
+    sandbox.write(
+        "twice.csv",
+        "id,seq,ss\nx,MKVL,HHHC\ny,MKVL,CCCC\nz,MKWL,EECC\n",
+    );
+    assert_eq!(
+        scores("twice.csv")["unscored"][0]["reason"],
+        "it has two predictions that differ"
+    );
+}
+
+#[test]
 fn the_difference_is_the_first_less_the_baseline() {
     let sandbox = sandbox();
     sandbox.write(
@@ -156,13 +208,32 @@ fn the_difference_is_the_first_less_the_baseline() {
         .stdout
         .clone();
     assert!(text.contains("lower than the baseline's"), "{text}");
+
+    sandbox.run(&words("share model -o shared")).succeeds();
+    for (flags, caveat) in [
+        ("", "baseline's overlap with the test chains is unknown"),
+        (
+            " --baseline-training test.gz",
+            "6 test chain(s) overlap with the baseline's",
+        ),
+    ] {
+        let outcome = sandbox.run(&words(&format!(
+            "evaluate test.gz -m weak --baseline shared{flags}"
+        )));
+        assert!(
+            outcome.succeeds().stdout.contains(caveat),
+            "{}",
+            outcome.stdout
+        );
+    }
 }
 
 #[test]
 fn tune_varies_the_window_and_says_which_candidates_tie() {
     let (sandbox, corpus) = (sandbox(), repository("examples/train.jsonl.gz"));
-    let command =
-        format!("tune {corpus} --valid test.gz -o best.toml --json -t 1 --window 1,9 -C 1,1.001");
+    let command = format!(
+        "tune {corpus} --valid test.gz -o best.toml --json --seed 5 -t 1 --window 1,9 -C 1,1.001"
+    );
     let ranking = sandbox.run(&words(&command)).json();
     let row = |own: &Value| {
         (
@@ -184,7 +255,7 @@ fn tune_varies_the_window_and_says_which_candidates_tie() {
     assert!(
         String::from_utf8(sandbox.read("best.toml"))
             .unwrap()
-            .contains("window = 9\n")
+            .contains("seed = 5\nwindow = 9\n")
     );
 }
 

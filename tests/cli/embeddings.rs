@@ -110,6 +110,11 @@ fn every_container_and_executor_gives_one_model_which_learns() {
         examples("test").remove(0),
         "predict -m model test --embeddings npy",
     );
+    let twins = [chain.seq().to_owned(), chain.seq().chars().rev().collect()]
+        .map(|seq| format!("{},{seq},{}\n", chain.id(), "C".repeat(chain.len())));
+    sandbox.write("twins.csv", format!("id,seq,ss\n{}", twins.concat()));
+    run(&sandbox, "evaluate -m model twins.csv --embeddings npy")
+        .fails_with("another sequence has this id");
     let (file, length) = (format!("npy/{}.npy", chain.id()), chain.len());
     let mut nan = vectors(&chain, WIDTH);
     nan[16..20].copy_from_slice(&f32::NAN.to_le_bytes());

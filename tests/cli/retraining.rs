@@ -97,7 +97,7 @@ fn the_pages_commands_lead_to_a_verified_model_and_its_comparison() {
         Vec::from_iter(
             chains
                 .iter()
-                .map(|chain| chain.experiment().released.unwrap().to_string()),
+                .map(|chain| chain.experiment().unwrap().released.unwrap().to_string()),
         )
     };
     assert!(released("test").iter().all(|date| date == "2026-03-15"));
@@ -113,7 +113,7 @@ fn the_pages_commands_lead_to_a_verified_model_and_its_comparison() {
 fn filter_selects_by_experiment_and_labels() {
     let sandbox = Sandbox::new();
     let records = [
-        r#""ss":"CH","method":"X-RAY DIFFRACTION","resolution":2.5,"released":"2024-01-01""#,
+        r#""ss":"CH","method":"X-RAY DIFFRACTION","resolution":2.5,"released":"2024-01-01T00:00:00Z""#,
         r#""ss":"??","method":"ELECTRON MICROSCOPY","resolution":3.1,"deposited":"2023-12-31""#,
         r#""ss":"CH","method":"SOLUTION NMR""#,
     ];
@@ -136,4 +136,10 @@ fn filter_selects_by_experiment_and_labels() {
     sandbox
         .run(&words("corpus filter all -o - --since 31.12.2023"))
         .fails_with("YEAR-MONTH-DAY");
+    sandbox.write(
+        "all",
+        line((1, r#""released":"31.05.2024","deposited":"2023""#)),
+    );
+    (sandbox.run(&words("corpus filter all -o - --before 2024")))
+        .fails_with("chain 1: its `released` cannot be read");
 }

@@ -42,6 +42,14 @@ fn a_model_and_its_shared_copy_are_trained_again_and_nothing_is_left() {
     sandbox
         .run(&words("verify model train.jsonl --run-dir model.run"))
         .fails_with("would prove nothing");
+    // As a tuning or an interrupted training leaves it.
+    std::fs::rename(
+        sandbox.path("model.run/model.keys"),
+        sandbox.path("model.run/latest.keys"),
+    )
+    .unwrap();
+    (sandbox.run(&words("verify model train.jsonl --run-dir model.run")))
+        .fails_with("would prove nothing");
     sandbox
         .run(&words("verify shared train.jsonl --quick"))
         .fails_with("only be verified whole");

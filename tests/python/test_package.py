@@ -1,6 +1,7 @@
 """The installed package, against the command that it installs."""
 
 import gzip
+import io
 import json
 import multiprocessing
 import os
@@ -11,6 +12,8 @@ import tempfile
 import threading
 import time
 import unittest
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -19,7 +22,7 @@ import pandas
 import psrsm
 import safetensors.numpy
 import scipy.stats
-from Bio import SeqIO
+from Bio import Seq, SeqIO, SeqRecord
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 TRAIN, TEST, FASTA = (EXAMPLES / name for name in ("train.jsonl.gz", "test.jsonl.gz", "test.fasta"))
@@ -49,11 +52,13 @@ class Builtin(InScratch):
     def test_every_kind_of_input_gives_the_commands_bytes(self):
         Path("two.fasta").write_text(f">sp|P0CG48|UBC a, b\n{UBIQUITIN}\n>=1\n{UBIQUITIN[:30]}\n")
         expected = command("predict", "two.fasta", "-f", "json")
-        records = list(SeqIO.parse("two.fasta", "fasta"))
+        with open("two.fasta") as file:
+            records = list(SeqIO.parse(file, "fasta"))
         for given in [
             "two.fasta",
             [Path("two.fasta")],
             Path("two.fasta").read_text(),
+            io.StringIO(Path("two.fasta").read_text()),
             iter(records),
         ]:
             self.assertEqual(psrsm.predict(given).to_text("json"), expected)
@@ -103,6 +108,24 @@ class Builtin(InScratch):
             self.assertEqual(len(psrsm.predict(f">a\nMKVLAW\n>gene\n{gene}")), 1)
         self.assertEqual(caught.filename, __file__)
 
+    def test_names_are_never_mistaken(self):
+        os.mkdir("base")
+        record = SeqRecord.SeqRecord(Seq.Seq("MKV"), id="P1", description="P10 homolog")
+        results = psrsm.predict(record)
+        self.assertEqual((results[0].description, "P1" in results), ("P10 homolog", True))
+        self.assertRaisesRegex(psrsm.Error, "have the id P1", psrsm.predict, [record, record])
+        self.assertRaisesRegex(psrsm.Error, "'seqs' is no file", psrsm.predict, [FASTA, "seqs"])
+
+    def test_a_warning_goes_to_the_thread_whose_input_it_is(self):
+        with warnings.catch_warnings(), ThreadPoolExecutor(2) as pool:
+            warnings.simplefilter("error", psrsm.InputWarning)
+            for _ in range(3):
+                clean = pool.submit(psrsm.predict, UBIQUITIN * 4)
+                time.sleep(0.03)
+                mixed = pool.submit(psrsm.predict, f">a\n{UBIQUITIN}\n>gene\nACGTACGTACGTTTGA")
+                self.assertIsNone(clean.exception())
+                self.assertIsInstance(mixed.exception(), psrsm.InputWarning)
+
     def test_other_threads_run_and_ctrl_c_stops_it(self):
         def interrupt():
             time.sleep(0.5)
@@ -123,6 +146,13 @@ class Builtin(InScratch):
 
 
 class Training(InScratch):
+    def test_a_pickled_model_stays_the_same_model(self):
+        model = psrsm.train(TEST, "m", members=1)
+        pickled = pickle.dumps(model)
+        self.assertEqual(pickle.loads(pickled).info, model.info)
+        psrsm.train(TEST, "m", members=2)
+        self.assertRaisesRegex(psrsm.Error, "another model", pickle.loads, pickled)
+
     def test_it_trains_and_evaluates_as_the_command_does(self):
         command("train", TRAIN, "-o", "expected", "-t", 2, "-r", 40, "--bins", 150, "--seed", 3)
         model = psrsm.train(TRAIN, "model", members=2, features=40, bins=[150], seed=3)

@@ -25,7 +25,18 @@ class Profiles(PageTest):
     def test_a_dropped_file_downloads_as_the_command_line_prints_it(self) -> None:
         self.page.goto(self.url)
         self.page.evaluate(DROP, [[PSSM.name, PSSM.read_text()]])
-        for name in ["svg", "horiz", "ss2", "fasta", "tsv", "json", "csv", "segments", "gff3", "summary"]:
+        for name in [
+            "svg",
+            "horiz",
+            "ss2",
+            "fasta",
+            "tsv",
+            "json",
+            "csv",
+            "segments",
+            "gff3",
+            "summary",
+        ]:
             self.assertEqual(self.download("Download this chain", name), predict(PSSM, name))
 
     def test_a_class_model_adds_the_class(self) -> None:

@@ -36,7 +36,7 @@ fn stamp(file: &Metadata) -> Vec<u8> {
 }
 
 /// Whether psrsm is known to have written the file as it now is.
-pub(crate) fn is_as_written(path: &Path) -> bool {
+pub fn is_as_written(path: &Path) -> bool {
     let mut value = [0; 64];
     let both = (getxattr(path, WRITTEN, &mut value[..]).ok()).zip(path.metadata().ok());
     both.is_some_and(|(length, file)| value[..length] == stamp(&file))

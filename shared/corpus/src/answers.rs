@@ -16,16 +16,17 @@ pub struct Answers {
     all: Vec<(Answer, String)>,
     /// By id, and by the file's name if it holds no other.
     by_name: HashMap<String, Vec<usize>>,
-    by_sequence: HashMap<String, usize>,
+    by_sequence: HashMap<String, Vec<usize>>,
     /// The files in folders that hold no predictions, each with the reason.
     pub skipped: Vec<Error>,
 }
 
 impl Answers {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    /// A folder may also hold the `corpora`, whose labels are no predictions.
+    pub fn read(paths: &[PathBuf], corpora: &[PathBuf]) -> Result<Self> {
         let (mut all, mut by_name, mut skipped) =
             (Vec::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
-        for file in files::list(paths, &[])? {
+        for file in files::list(paths, corpora)? {
             let found = match Lines::open(&file.path).and_then(answers::read) {
                 Err(reason) if !file.named => {
                     skipped.push(reason);
@@ -46,12 +47,14 @@ impl Answers {
                 all.push((answer, file.name.clone()));
             }
         }
-        let by_sequence = (all
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(index, own)| (own.0.seq.clone(), index)))
-        .collect();
+        answers::note_eight_states(all.iter_mut().map(|own| &mut own.0));
+        let mut by_sequence = HashMap::<_, Vec<_>>::new();
+        for (index, (answer, _)) in all.iter().enumerate() {
+            by_sequence
+                .entry(answer.seq.clone())
+                .or_default()
+                .push(index);
+        }
         Ok(Self {
             all,
             by_name,
@@ -67,11 +70,8 @@ impl Answers {
     /// By its name or, failing that, its sequence. Also tells whether the probabilities are the
     /// file's. The error is the reason that there is none.
     pub fn of(&self, chain: &Chain) -> Result<(Prediction, bool), String> {
-        let named = self
-            .by_name
-            .get(&pairing::key(chain.id()))
-            .map(Vec::as_slice);
-        let places = named.or(self.by_sequence.get(chain.seq()).map(std::slice::from_ref));
+        let named = self.by_name.get(&pairing::key(chain.id()));
+        let places = named.or(self.by_sequence.get(chain.seq()));
         let read = |&place: &usize| {
             let (answer, file) = &self.all[place];
             let prediction = answer
@@ -83,7 +83,7 @@ impl Answers {
             }
         };
         let (mut found, mut reason) = (Vec::new(), "there is no prediction for it".to_owned());
-        for outcome in places.unwrap_or_default().iter().map(read) {
+        for outcome in places.into_iter().flatten().map(read) {
             outcome.map_or_else(|own| reason = own, |own| found.push(own));
         }
         // PSIPRED writes each chain twice, and only the .ss2 has probabilities.

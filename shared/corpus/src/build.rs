@@ -25,7 +25,9 @@ pub struct Sources<'a> {
 
 impl Sources<'_> {
     pub(crate) fn files(&self) -> Result<Vec<InputFile>> {
-        files::list(self.inputs, &self.excluded)
+        let mut files = files::list(self.inputs, &self.excluded)?;
+        files.retain(|file| !file.is_earlier_prediction());
+        Ok(files)
     }
 
     pub(crate) fn gatherer<'a>(&self, need: Need) -> Result<Gatherer<'a>> {

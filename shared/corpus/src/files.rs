@@ -27,6 +27,13 @@ impl InputFile {
         has_extension(&self.name, &ALIGNMENT_EXTENSIONS)
     }
 
+    /// psrsm writes FASTA only for states, and those would pass for a sequence or for labels.
+    pub fn is_earlier_prediction(&self) -> bool {
+        !self.named
+            && has_extension(&self.name, &["fasta", "fa"])
+            && base::atomic::is_as_written(&self.path)
+    }
+
     /// Whether the user surely meant it to be read. Folders also hold notes, logs and scripts.
     pub fn is_meant(&self) -> bool {
         self.named

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use protein::{Chain, Date, Error, Result};
+use protein::{Chain, Date, Error, Experiment, Result};
 
 use crate::Mmseqs;
 use crate::overlap::{related_pairs, sequences};
@@ -65,7 +65,7 @@ impl Filter {
                 (labelled(chain) == 0).then(|| "has no labels".into())
             });
         }
-        self.by_experiment(&mut filtered);
+        self.by_experiment(&mut filtered)?;
         if self.unique || self.max_identity.is_some() {
             filtered.drop("redundant", repeated(&filtered.kept));
         }
@@ -83,32 +83,21 @@ impl Filter {
     }
 
     /// A chain whose record does not tell is dropped under a rule of its own.
-    fn by_experiment(&self, filtered: &mut Filtered) {
+    fn by_experiment(&self, filtered: &mut Filtered) -> Result<()> {
         if !self.methods.is_empty() {
             let is_wanted = |method: &String| self.methods.iter().any(|own| names(own, method));
-            filtered.select(
-                ["no method", "method"],
-                |chain| chain.experiment().method,
-                is_wanted,
-            );
+            filtered.select(["no method", "method"], |own| own.method, is_wanted)?;
         }
         if let Some(most) = self.max_resolution {
             let rules = ["no resolution", "resolution"];
-            filtered.select(
-                rules,
-                |chain| chain.experiment().resolution,
-                |&own| own <= most,
-            );
+            filtered.select(rules, |own| own.resolution, |&own| own <= most)?;
         }
         if self.since.or(self.before).is_some() {
             let is_wanted =
                 |&own: &Date| self.since <= Some(own) && self.before.is_none_or(|end| own < end);
-            filtered.select(
-                ["no date", "date"],
-                |chain| chain.experiment().date(),
-                is_wanted,
-            );
+            filtered.select(["no date", "date"], |own| own.date(), is_wanted)?;
         }
+        Ok(())
     }
 
     fn like_test_chains(&self, chains: &[Chain], mmseqs: &Mmseqs) -> Result<Vec<Option<String>>> {
@@ -138,9 +127,11 @@ impl Filtered {
     fn select<T: std::fmt::Display>(
         &mut self,
         [unknown, rule]: [&'static str; 2],
-        value: impl Fn(&Chain) -> Option<T>,
+        field: impl Fn(Experiment) -> Option<T>,
         is_wanted: impl Fn(&T) -> bool,
-    ) {
+    ) -> Result<()> {
+        (self.kept.iter()).try_for_each(|chain| chain.experiment().map(drop))?;
+        let value = |chain: &Chain| field(chain.experiment().ok()?);
         self.drop_each(unknown, |chain| {
             value(chain).is_none().then(|| format!("has {unknown}"))
         });
@@ -148,6 +139,7 @@ impl Filtered {
             let unwanted = value(chain).filter(|own| !is_wanted(own));
             unwanted.map(|own| format!("has the {rule} {own}"))
         });
+        Ok(())
     }
 
     fn drop_each(&mut self, rule: &'static str, reason: impl Fn(&Chain) -> Option<String>) {

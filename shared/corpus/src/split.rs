@@ -49,10 +49,12 @@ pub fn split(
             .into_iter()
             .chain(valid.map(|rule| (Side::Valid, rule))),
     );
-    let dates = Vec::from_iter(chains.iter().map(|chain| chain.experiment().date()));
-    if rules.iter().any(|(_, rule)| matches!(rule, Rule::Since(_)))
-        && let Some(undated) = dates.iter().position(Option::is_none)
-    {
+    let is_by_date = rules.iter().any(|(_, rule)| matches!(rule, Rule::Since(_)));
+    let dated = chains.iter().filter(|_| is_by_date);
+    let dates = dated
+        .map(|chain| Ok(chain.experiment()?.date()))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(undated) = dates.iter().position(Option::is_none) {
         let cause = "has no date to split by; `corpus filter --since 1900` drops such chains";
         return Err(chains[undated].error(cause));
     }

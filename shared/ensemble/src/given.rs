@@ -1,7 +1,9 @@
 //! Vectors that come with a chain, and need no language model here.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use base::Digest;
 use esm::Embedding;
 use protein::{AMINO_ACIDS, Chain, Embeddings};
 
@@ -11,7 +13,24 @@ use crate::Channels;
 pub enum Given {
     /// A residue's row of the PSSM, and a 1 for its own amino acid.
     Profile,
-    Embeddings(Option<Arc<dyn Embeddings>>),
+    Embeddings(Option<Arc<dyn Embeddings>>, Owners),
+}
+
+/// The sequence that each array was first read for.
+#[derive(Clone, Debug, Default)]
+pub struct Owners(Arc<Mutex<HashMap<String, Digest>>>);
+
+impl Owners {
+    fn claim(&self, chain: &Chain) -> protein::Result<()> {
+        let own = Digest::of(chain.seq().as_bytes());
+        let mut owners = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match *owners.entry(chain.id().into()).or_insert(own) == own {
+            true => Ok(()),
+            false => {
+                Err(chain.error("another sequence has this id too, so its array is ambiguous"))
+            }
+        }
+    }
 }
 
 impl Given {
@@ -21,7 +40,9 @@ impl Given {
         embeddings: Option<Arc<dyn Embeddings>>,
     ) -> protein::Result<Option<Self>> {
         match (channels, embeddings) {
-            (Channels::Embeddings(_), embeddings) => Ok(Some(Self::Embeddings(embeddings))),
+            (Channels::Embeddings(_), embeddings) => {
+                Ok(Some(Self::Embeddings(embeddings, Owners::default())))
+            }
             (_, Some(unused)) => {
                 let cause =
                     "only the recipe `embeddings`, and a model trained by it, read embeddings";
@@ -43,8 +64,11 @@ impl Given {
                     scores.into_iter().map(|&score| f32::from(score)).chain(own)
                 }))
             }
-            Self::Embeddings(Some(embeddings)) => embeddings.of(chain)?.into_raw_vec_and_offset().0,
-            Self::Embeddings(None) => {
+            Self::Embeddings(Some(embeddings), owners) => {
+                owners.claim(chain)?;
+                embeddings.of(chain)?.into_raw_vec_and_offset().0
+            }
+            Self::Embeddings(None, _) => {
                 return Err(
                     chain.error("needs its embedding: name the file or folder with --embeddings")
                 );

@@ -109,6 +109,7 @@ impl RunDir {
                 self.status(),
                 self.timings(),
                 self.latest(),
+                self.verification(),
                 self.lock_file(),
             ] {
                 let _ = fs::remove_file(file);

@@ -116,7 +116,7 @@ pub fn tune(
         held_out_chains,
         best: format!(
             "# The best of {count} candidates: Q3 {q3:.2} on {held_out_chains} held-out chains.\n{}",
-            best.to_toml()
+            best.to_file(training.seed)
         ),
         candidates: ranked.into_iter().map(candidate).collect(),
     })

@@ -3,12 +3,27 @@
 use crate::input::Format;
 use crate::input::extension::id_from_name;
 use crate::input::labels::{Coil, is_labels, sequence_and_labels};
-use crate::sheet::{Header, Row, Sheet};
+use crate::sheet::{Header, Names, Row, Sheet};
 use crate::text::{HEAD_BYTES, Lines, excerpt, number};
-use crate::{Chain, Error, Labels, Prediction, Result, corpus, fasta, prediction, psipred, table};
+use crate::{Chain, Error, Labels, Prediction, Result, fasta, prediction, psipred, table};
 
 /// Of a JSON document, which is read whole.
 const MAX_BYTES: u64 = 1 << 30;
+/// Not `label` or `dssp`: a table of results often has the truth beside the prediction.
+const STATES: Names = &[
+    "prediction",
+    "predictions",
+    "predicted",
+    "pred",
+    "predicted ss",
+    "pred ss",
+    "ss pred",
+    "ss",
+    "ss3",
+    "ss8",
+    "secondary structure",
+    "states",
+];
 
 /// What a file says of one chain.
 #[derive(Debug, Default, PartialEq)]
@@ -90,16 +105,21 @@ fn normalised(scores: [f32; 3]) -> [f32; 3] {
 
 pub fn read(lines: Lines) -> Result<Vec<Answer>> {
     let name = lines.name().to_owned();
-    let mut answers = read_any(lines, id_from_name(&name)).map_err(|error| error.in_file(&name))?;
+    let answers = read_any(lines, id_from_name(&name)).map_err(|error| error.in_file(&name))?;
     if answers.is_empty() {
         return Err(Error::new("holds no prediction").in_file(name));
     }
-    // One letter beyond H, E and C shows that the program predicts eight states.
+    Ok(answers)
+}
+
+/// Takes all of one program's answers, since one letter beyond H, E and C in any of them shows that
+/// it predicts eight states.
+pub fn note_eight_states<'a>(answers: impl Iterator<Item = &'a mut Answer>) {
+    let mut answers = Vec::from_iter(answers.filter(|own| own.ss8.is_empty()));
     let is_finer = |letter: &u8| b"GIBTS".contains(&letter.to_ascii_uppercase());
     if answers.iter().any(|own| own.states.iter().any(is_finer)) {
         (answers.iter_mut()).for_each(|own| own.ss8 = String::from_utf8_lossy(&own.states).into());
     }
-    Ok(answers)
 }
 
 fn read_any(mut lines: Lines, id: &str) -> Result<Vec<Answer>> {
@@ -134,9 +154,9 @@ fn read_any(mut lines: Lines, id: &str) -> Result<Vec<Answer>> {
             })
             .collect(),
         Format::Fasta => records(fasta::Reader::new(lines).collect::<Result<_>>()?),
-        Format::Corpus => corpus::Reader::new(lines)
-            .map(|own| Answer::of_labels(&own?))
-            .collect(),
+        Format::Corpus => Err(Error::new(
+            "this is a corpus, whose states are labels and not predictions",
+        )),
         _ => Err(Error::new(
             "predictions are .ss2 or .horiz, states under FASTA headers, a table with the columns \
              id and ss, or psrsm's json",
@@ -209,16 +229,15 @@ fn disorder(runs: &str, residues: usize) -> Option<Vec<f32>> {
 }
 
 fn is_header(line: &Header) -> bool {
-    !line.is_spaced() && line.has(table::ID) && line.has(table::LABELS)
+    !line.is_spaced() && line.has(table::ID) && (line.has(STATES) || line.has(table::LABELS))
 }
 
 /// A row for each chain or, with a column `pos`, for each residue.
 fn rows(sheet: &Sheet) -> Result<Vec<Answer>> {
-    let (id, position) = (sheet.require(table::ID)?, sheet.column(&["pos"])?);
-    let three = sheet.column(&["ss", "ss3"])?;
-    let states = three.map_or_else(|| sheet.require(table::LABELS), Ok)?;
+    let (ids, position) = (table::Ids::of(sheet)?, sheet.column(&["pos"])?);
+    let states = sheet.require(STATES)?;
     let [seq, ss8, disorder, h, e, c] = [
-        &["aa", "seq", "sequence"][..],
+        &[&["aa"], table::SEQUENCE].concat()[..],
         &["ss8"],
         &["p_disorder"],
         &["p_h"],
@@ -230,7 +249,7 @@ fn rows(sheet: &Sheet) -> Result<Vec<Answer>> {
     let mut answers = Vec::<Answer>::new();
     sheet.rows(|row| {
         // The apostrophe that keeps a spreadsheet from running an id.
-        let own = row.text(id);
+        let own = ids.in_row(&row);
         let own = own
             .strip_prefix('\'')
             .filter(|rest| rest.starts_with(['=', '+', '-', '@']))
@@ -248,11 +267,12 @@ fn rows(sheet: &Sheet) -> Result<Vec<Answer>> {
             Error::new(format!("residue {position} does not follow the one before")).in_chain(own)
         };
         let answer = answers.last_mut().filter(follows).ok_or_else(unordered)?;
-        answer.states.extend(row.text(states).bytes());
+        let letters = |column| row.text(column).replace(' ', "");
+        answer.states.extend(letters(states).bytes());
         answer
             .seq
-            .extend(seq.map(|column| row.text(column).to_uppercase()));
-        answer.ss8.extend(ss8.map(|column| row.text(column)));
+            .extend(seq.map(|column| letters(column).to_uppercase()));
+        answer.ss8.extend(ss8.map(letters));
         answer
             .disorder
             .extend(disorder.map(|column| value(&row, column)).transpose()?);

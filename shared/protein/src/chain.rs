@@ -104,19 +104,22 @@ impl Chain {
         self
     }
 
-    /// As far as its record tells. A key whose value is of another kind tells nothing.
-    pub fn experiment(&self) -> Experiment {
-        Experiment {
-            method: self.other_key("method"),
-            resolution: self.other_key("resolution"),
-            released: self.other_key("released"),
-            deposited: self.other_key("deposited"),
-        }
+    /// As far as its record tells. Fails if a key's value is of another kind.
+    pub fn experiment(&self) -> Result<Experiment> {
+        Ok(Experiment {
+            method: self.other_key("method")?,
+            resolution: self.other_key("resolution")?,
+            released: self.other_key("released")?,
+            deposited: self.other_key("deposited")?,
+        })
     }
 
-    fn other_key<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let (_, json) = self.other_keys.iter().find(|(key, _)| key == name)?;
-        serde_json::from_str(json).ok()
+    fn other_key<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let Some((_, json)) = self.other_keys.iter().find(|(key, _)| key == name) else {
+            return Ok(None);
+        };
+        let value = serde_json::from_str(json).and_then(serde_json::from_value);
+        value.map_err(|cause| self.error(format!("its `{name}` cannot be read: {cause}")))
     }
 
     /// Without what training does not read, to save memory.

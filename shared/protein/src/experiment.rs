@@ -72,10 +72,10 @@ impl Date {
 impl FromStr for Date {
     type Err = &'static str;
 
-    /// A year or a month alone stands for its first day.
+    /// A year or a month alone stands for its first day. A time of day is passed over.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
-            let mut parts = text.split('-').chain(["1"; 2]);
+            let mut parts = text.split(['T', ' ']).next()?.split('-').chain(["1"; 2]);
             let date = Self(
                 parts.next()?.parse().ok()?,
                 parts.next()?.parse().ok()?,

@@ -2,7 +2,7 @@
 
 use crate::input::labels::Coil;
 use crate::residues::nucleic;
-use crate::sheet::{Header, Names, Sheet};
+use crate::sheet::{Header, Names, Row, Sheet};
 use crate::text::{Lines, excerpt, plain, words};
 use crate::{Chain, Error, Result, State};
 
@@ -19,7 +19,7 @@ pub(crate) const ID: Names = &[
 ];
 /// Beside a PDB entry's id.
 const CHAIN: Names = &["chain code", "chain"];
-const SEQUENCE: Names = &[
+pub(crate) const SEQUENCE: Names = &[
     "seq",
     "sequence",
     "input",
@@ -36,8 +36,8 @@ pub(crate) const LABELS: Names = &[
     "ss8",
     "sst8",
     "q8",
-    "ss",
     "dssp",
+    "ss",
     "secondary structure",
     "dssp3",
     "ss3",
@@ -48,6 +48,7 @@ pub(crate) const LABELS: Names = &[
     "states",
 ];
 const MARKS: Names = &["resolved", "disorder", "disordered"];
+const MASK: Names = &["cb513 mask", "mask"];
 
 /// Each row's line, and its chain or the reason that it has none.
 type Rows = Vec<(u64, Result<Chain>)>;
@@ -59,6 +60,23 @@ struct Cells {
     seq: Vec<u8>,
     labels: Vec<u8>,
     marks: Result<Vec<bool>>,
+}
+
+/// The columns that name a row's chain.
+pub(crate) struct Ids(Vec<usize>);
+
+impl Ids {
+    pub fn of(sheet: &Sheet) -> Result<Self> {
+        let (id, chain) = (sheet.column(ID)?, sheet.column(CHAIN)?);
+        let chain = chain.filter(|_| id == sheet.column(&["pdb id", "pdb"]).unwrap_or(None));
+        Ok(Self([id, chain].into_iter().flatten().collect()))
+    }
+
+    /// Empty if the row has none.
+    pub fn in_row(&self, row: &Row) -> String {
+        let parts = self.0.iter().map(|&column| row.text(column));
+        Vec::from_iter(parts.filter(|own| !own.is_empty())).join("_")
+    }
 }
 
 fn is_header(line: &Header) -> bool {
@@ -81,9 +99,8 @@ pub(crate) fn read(lines: Lines, name: &str) -> Result<(Rows, Vec<Error>)> {
         sheet.column(LABELS)?,
         sheet.column(MARKS)?,
     );
-    let (id, chain) = (sheet.column(ID)?, sheet.column(CHAIN)?);
-    let chain = chain.filter(|_| id == sheet.column(&["pdb id", "pdb"]).unwrap_or(None));
-    let mut rows = Vec::new();
+    let (ids, mask) = (Ids::of(&sheet)?, sheet.column(MASK)?);
+    let (mut rows, mut is_masked) = (Vec::new(), false);
     sheet.rows(|row| {
         let cell = |column: Option<usize>| plain(column.map_or(&[][..], |own| row.cell(own)));
         let mut letters = Vec::from_iter(words(&cell(Some(seq))).flatten().copied());
@@ -91,14 +108,14 @@ pub(crate) fn read(lines: Lines, name: &str) -> Result<(Rows, Vec<Error>)> {
         // A spreadsheet needs the apostrophe to keep a leading dash from starting a formula.
         let labels = cell(labels);
         let labels = labels.strip_prefix(b"'").unwrap_or(&labels);
-        let ids = [id, chain].into_iter().flatten().map(|own| row.text(own));
-        let ids = Vec::from_iter(ids.filter(|own| !own.is_empty()));
+        is_masked |= read_marks(&cell(mask)).is_ok_and(|marks| marks.contains(&false));
+        let id = ids.in_row(&row);
         rows.push(Cells {
             line: row.line,
-            id: if ids.is_empty() {
+            id: if id.is_empty() {
                 format!("{name}_{}", rows.len() + 1)
             } else {
-                ids.join("_")
+                id
             },
             labels: match labels.len() == letters.len() {
                 true => labels.into(),
@@ -114,9 +131,14 @@ pub(crate) fn read(lines: Lines, name: &str) -> Result<(Rows, Vec<Error>)> {
         Some(_) if sheet.column(&MARKS[..1])?.is_none() => resolved_mark(&rows, &mut notes),
         _ => Some(true),
     };
-    if labels.is_none() && sheet.width() > 1 + id.iter().chain(&chain).count() {
+    if labels.is_none() && sheet.width() > 1 + ids.0.len() {
         notes.push(Error::new(
             "no column is named \"ss\" or \"dssp8\", so the chains have no labels",
+        ));
+    }
+    if is_masked {
+        notes.push(Error::new(
+            "the column of the mask is not used; to leave a residue out, make its label ?",
         ));
     }
     let coil = Coil::of(rows.iter().flat_map(|row| &row.labels).copied());

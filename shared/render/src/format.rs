@@ -85,7 +85,8 @@ impl Format {
         let is_states = |line: &str| line.chars().all(|letter| "HEC".contains(letter));
         Self::is_table_or_picture(text)
             || first.starts_with("# PSIPRED ") && first.contains("(psrsm)")
-            || first == JSON_OPENING && text.contains("\",\"seq\":\"")
+            || first == JSON_OPENING
+                && (text.contains("\",\"seq\":\"") || text.lines().nth(1) == Some("]}"))
             || (text.lines().step_by(2).all(|line| line.starts_with('>'))
                 && text.lines().skip(1).step_by(2).all(is_states))
     }

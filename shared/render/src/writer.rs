@@ -18,7 +18,8 @@ pub struct Writer<W> {
     format: Format,
     picture: Picture,
     sheet: Sheet,
-    is_empty: bool,
+    /// What the first chain's answers called for, once there is one.
+    opening: Option<String>,
     /// In the picture: those that it has been told of, and those that it has.
     expected: usize,
     drawn: usize,
@@ -35,7 +36,7 @@ impl<W: Write> Writer<W> {
             format,
             picture,
             sheet: Sheet::new(picture.columns.0, false),
-            is_empty: true,
+            opening: None,
             expected: 0,
             drawn: 0,
         }
@@ -54,10 +55,18 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn write(&mut self, chain: &Chain, prediction: &Prediction) -> io::Result<()> {
-        let mut text = match std::mem::take(&mut self.is_empty) {
-            true => self.opening(Some(prediction)).into_bytes(),
-            false if self.format == Format::Json => b",\n".into(),
-            false => Vec::new(),
+        let opening = self.opening(Some(prediction));
+        let mut text = match self.opening.replace(opening.clone()) {
+            None => opening.into_bytes(),
+            Some(first) if first != opening => {
+                let cause = chain.error("has other kinds of answer than the chain before it");
+                return Err(io::Error::new(
+                    io::ErrorKind::InvalidInput,
+                    cause.to_string(),
+                ));
+            }
+            Some(_) if self.format == Format::Json => b",\n".into(),
+            Some(_) => Vec::new(),
         };
         let out = &mut text;
         match self.format {
@@ -80,11 +89,11 @@ impl<W: Write> Writer<W> {
 
     /// Closes the document, flushes, and gives `out` back.
     pub fn finish(mut self) -> io::Result<W> {
-        if self.is_empty {
+        if self.opening.is_none() {
             self.out.write_all(self.opening(None).as_bytes())?;
         }
         match self.format {
-            Format::Json if self.is_empty => writeln!(self.out, "]}}")?,
+            Format::Json if self.opening.is_none() => writeln!(self.out, "]}}")?,
             Format::Json => writeln!(self.out, "\n]}}")?,
             Format::Svg => self.out.write_all(self.sheet.finish().as_bytes())?,
             _ => {}

@@ -11,6 +11,7 @@ const ALONE: EvaluationOptions = EvaluationOptions {
     homologues: false,
     cross_bins: true,
     training: Vec::new(),
+    baseline_training: Vec::new(),
 };
 
 /// Records progress, and cancels once it has reached `limit`.

@@ -1,6 +1,6 @@
 //! The HTTP interface, which `page/openapi.json` describes.
 
-use std::{collections::BTreeMap, io, str::FromStr, sync::Arc};
+use std::{io, str::FromStr, sync::Arc};
 
 use axum::{
     Json, Router,
@@ -12,7 +12,7 @@ use axum::{
 };
 use base::{Digest, Monitor};
 use ensemble::Description;
-use protein::{Chain, Prediction, input::Need, prediction};
+use protein::{Chain, input::Need, prediction};
 use render::{Format, Picture};
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,8 @@ use super::{
 
 pub const PREDICT: &str = "/v1/predict";
 pub const RENDER: &str = "/v1/render";
+/// The page gathers several answers, so this is more than a request may hold.
+const MAX_RENDERED: usize = 2 * protein::MAX_RESIDUES;
 pub const HEALTH: &str = "/healthz";
 
 /// The first warnings go into headers, for the formats that have no place for them. Proxies allow
@@ -52,7 +54,7 @@ struct Options {
     format: Option<String>,
     /// Names a chain that the file does not. It is never opened.
     name: Option<String>,
-    /// Residues in a row of a picture. With JSON it asks for the pictures, and for every format.
+    /// Residues in a row of a picture.
     columns: Option<String>,
     residues: Option<String>,
 }
@@ -61,7 +63,7 @@ struct Options {
 #[derive(Clone, Copy)]
 struct Style {
     format: Format,
-    picture: Option<Picture>,
+    picture: Picture,
 }
 
 impl Options {
@@ -73,13 +75,12 @@ impl Options {
         let Query(options) = query.map_err(|error| Refusal::Invalid(error.body_text()))?;
         let format = parsed(options.format)?.unwrap_or(Format::Json);
         let (columns, residues) = (parsed(options.columns)?, parsed(options.residues)?);
-        let picture =
-            (columns.is_some() || residues.is_some()).then(|| Picture::new(columns, residues));
-        if picture.is_some() && ![Format::Json, Format::Svg].contains(&format) {
+        if format != Format::Svg && (columns.is_some() || residues.is_some()) {
             return Err(Refusal::Invalid(
-                "`columns` and `residues` need the format svg or json".into(),
+                "`columns` and `residues` need the format svg".into(),
             ));
         }
+        let picture = Picture::new(columns, residues);
         Ok((options.name.unwrap_or_default(), Style { format, picture }))
     }
 }
@@ -115,7 +116,12 @@ async fn render(
     let body = receive(body, &engine).await?;
     let (_, style) = Options::read(options)?;
     let work = engine.decode(body.len(), move || {
-        let (chains, predictions) = prediction::read_json(&body)?.into_iter().unzip();
+        let (chains, predictions): (Vec<_>, _) = prediction::read_json(&body)?.into_iter().unzip();
+        if chains.iter().map(Chain::len).sum::<usize>() > MAX_RENDERED {
+            return Err(Refusal::TooLarge(format!(
+                "at most {MAX_RENDERED} residues are written at once"
+            )));
+        }
         let input = Input {
             chains,
             ..Input::default()
@@ -157,8 +163,8 @@ fn encode(answer: &Answer, Style { format, picture }: Style) -> io::Result<Respo
         warnings, skipped, ..
     } = &answer.input;
     let body = match format {
-        Format::Json if picture.is_some() || !warnings.is_empty() => extended(answer, picture)?,
-        _ => write(answer.chains(), format, picture.unwrap_or_default())?,
+        Format::Json if !warnings.is_empty() => with_warnings(answer)?,
+        _ => write(answer, format, picture)?,
     };
     let headers = [
         (header::CONTENT_TYPE, format.media_type()),
@@ -191,45 +197,23 @@ fn encode(answer: &Answer, Style { format, picture }: Style) -> io::Result<Respo
     Ok(response)
 }
 
-fn write<'a>(
-    mut chains: impl Iterator<Item = (&'a Chain, &'a Prediction)>,
-    format: Format,
-    picture: Picture,
-) -> io::Result<String> {
+fn write(answer: &Answer, format: Format, picture: Picture) -> io::Result<String> {
     let mut writer = render::Writer::with_picture(Vec::new(), format, picture);
-    chains.try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
+    (answer.chains()).try_for_each(|(chain, prediction)| writer.write(chain, prediction))?;
     String::from_utf8(writer.finish()?).map_err(io::Error::other)
 }
 
-/// The JSON format with further keys: the warnings and, given a picture, what the page shows.
-fn extended(answer: &Answer, picture: Option<Picture>) -> io::Result<String> {
+fn with_warnings(answer: &Answer) -> io::Result<String> {
     #[derive(Serialize)]
     struct Extended<'a> {
         chains: Vec<prediction::Record<'a>>,
         warnings: &'a [String],
         skipped: usize,
-        #[serde(flatten)]
-        page: Option<Page>,
     }
-    #[derive(Serialize)]
-    struct Page {
-        pictures: Vec<String>,
-        files: BTreeMap<&'static str, String>,
-    }
-    let page = |picture| -> io::Result<Page> {
-        let files =
-            Format::all().map(|own| Ok((own.name(), write(answer.chains(), own, picture)?)));
-        let draw = |chain| write([chain].into_iter(), Format::Svg, picture);
-        Ok(Page {
-            pictures: answer.chains().map(draw).collect::<io::Result<_>>()?,
-            files: files.collect::<io::Result<_>>()?,
-        })
-    };
     Ok(serde_json::to_string(&Extended {
         chains: answer.chains().map(|(chain, p)| p.record(chain)).collect(),
         warnings: &answer.input.warnings,
         skipped: answer.input.skipped,
-        page: picture.map(page).transpose()?,
     })?)
 }
 

@@ -36,12 +36,16 @@ impl Folder {
             let file = entry?.path();
             let is_alike =
                 (file.extension()).is_some_and(|own| own.eq_ignore_ascii_case(extension));
-            if !is_alike || !file.is_file() {
+            if !file.is_file() {
                 continue;
             }
             let (id, text) = (file_id(&file.metadata()?), head(&file).unwrap_or_default());
             let is_own = kind.includes(&file, &text);
             let is_earlier = keeps_outputs && !file.is_symlink() && is_own;
+            if !is_alike {
+                earlier.extend((is_earlier && !gate.is_named(id)).then_some(file));
+                continue;
+            }
             if gate.is_named(id) || gate.folder_that_reads(id, &text, kind).is_some() && !is_earlier
             {
                 return Err(io::Error::other(format!(

@@ -52,8 +52,10 @@ pub(crate) fn merge(mut parts: Vec<Part>) -> Result<(Chain, Vec<Error>)> {
         Some(resolved) if chain.resolved().is_none() => chain.with_resolved(resolved.into())?,
         _ => chain,
     };
-    let others = parts.iter().filter_map(Part::chain);
-    let chain = others.fold(chain, |own, other| own.with_experiment(&other.experiment()));
+    let others = parts
+        .iter()
+        .filter_map(|part| part.chain()?.experiment().ok());
+    let chain = others.fold(chain, |own, other| own.with_experiment(&other));
     match letters.filter(|_| !parts.is_empty()) {
         Some(letters) => Ok((chain.with_labels(letters)?, caveats)),
         None => Ok((chain, caveats)),

@@ -55,6 +55,11 @@ impl Comparison {
         };
         let both = difference(|own| Some(own.q3)).zip(Summary::of(tallies[1].iter().copied()));
         let (q3, baseline) = both.context("no chain has a prediction from both sides")?;
+        let has_eight_alike = |pair: &[&ChainScores; 2]| {
+            let [own, baseline] =
+                pair.map(|side| Summary::of([&side.tally]).and_then(|own| own.q8));
+            own.is_some() == baseline.is_some()
+        };
         let pair = |[own, baseline]: &[&ChainScores; 2]| Pair {
             id: own.id.clone(),
             q3: own.q3,
@@ -65,7 +70,7 @@ impl Comparison {
             q3,
             mean_q3: difference(|own| Some(own.mean_q3)),
             sov99: difference(|own| Some(own.sov99)),
-            q8: difference(|own| own.q8),
+            q8: difference(|own| own.q8).filter(|_| pairs.iter().all(has_eight_alike)),
             disorder_mcc: difference(|own| own.disorder_mcc),
             baseline,
             baseline_relatives: None,
@@ -85,6 +90,15 @@ impl Comparison {
         ];
         (rows.into_iter())
             .filter_map(|(name, value, own, decimals)| Some((name, value?, own?, decimals)))
+    }
+
+    /// Why the baseline may look better than it is.
+    pub fn caveat(&self) -> Option<String> {
+        match self.baseline_relatives {
+            Some(0) => None,
+            Some(count) => Some(format!("{count} test chain(s) overlap with the baseline's training.")),
+            None => Some("The baseline's overlap with the test chains is unknown; give its corpus with --baseline-training.".into()),
+        }
     }
 
     /// What the difference in Q3 shows.

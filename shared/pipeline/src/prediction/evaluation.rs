@@ -157,10 +157,11 @@ impl Evaluation {
     /// that they lack or do not fit is logged, and listed in `unscored`.
     pub fn of_files(
         paths: &[PathBuf],
+        corpora: &[PathBuf],
         chains: &[Chain],
         options: &EvaluationOptions,
     ) -> Result<Self> {
-        let answers = Answers::read(paths)?;
+        let answers = Answers::read(paths, corpora)?;
         (answers.skipped.iter()).for_each(|reason| tracing::warn!("skipped {reason}"));
         let (mut scorer, mut unscored, mut all_have_probabilities) =
             (Scorer::default(), Vec::new(), true);

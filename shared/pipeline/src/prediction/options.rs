@@ -16,6 +16,8 @@ pub struct EvaluationOptions {
     pub cross_bins: bool,
     /// The corpora that were trained on, for a shared model or another program's predictions.
     pub training: Vec<PathBuf>,
+    /// The same for a baseline.
+    pub baseline_training: Vec<PathBuf>,
 }
 
 impl Default for EvaluationOptions {
@@ -24,6 +26,7 @@ impl Default for EvaluationOptions {
             homologues: true,
             cross_bins: false,
             training: Vec::new(),
+            baseline_training: Vec::new(),
         }
     }
 }

@@ -85,7 +85,10 @@ impl Overlap {
 
     /// Why homologues were not looked for, if they were not.
     pub fn unchecked(&self) -> Option<&str> {
-        let reason = self.mmseqs_error.as_deref().unwrap_or("needs MMseqs2");
+        let reason = self
+            .mmseqs_error
+            .as_deref()
+            .unwrap_or("MMseqs2 is missing or turned off");
         self.homologous.is_none().then_some(reason)
     }
 

@@ -116,7 +116,8 @@ impl Evaluation {
             }
             writeln!(f)?;
         }
-        writeln!(f, "{}", comparison.verdict())
+        writeln!(f, "{}", comparison.verdict())?;
+        (comparison.caveat()).map_or(Ok(()), |caveat| writeln!(f, "{caveat}"))
     }
 
     fn overlap(&self, f: &mut Formatter<'_>) -> fmt::Result {

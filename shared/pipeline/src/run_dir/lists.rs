@@ -91,15 +91,22 @@ impl RunDir {
         Ok(pruned)
     }
 
-    /// For a run that must compute everything anew.
-    pub fn check_holds_no_model(&self) -> Result<()> {
+    /// Marks a directory whose every result was computed to verify a model.
+    pub(super) fn verification(&self) -> PathBuf {
+        self.0.join("verification")
+    }
+
+    /// Refuses a directory with the results of any other kind of run.
+    pub fn begin_verification(&self) -> Result<()> {
+        let _lock = self.own()?;
+        let is_resumed = self.verification().exists() && !self.model().exists();
         ensure!(
-            !self.model().exists() && (self.latest().exists() || self.results().keys().is_empty()),
+            is_resumed || self.results().keys().is_empty(),
             "{} holds the results of a training, and reusing them would prove nothing; \
              choose another --run-dir",
             self.0.display()
         );
-        Ok(())
+        Ok(fs::write(self.verification(), "")?)
     }
 
     /// Removes all that the last model needs, and the directory too unless it holds more.

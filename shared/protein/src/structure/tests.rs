@@ -195,7 +195,7 @@ fn both_formats_tell_the_method_resolution_and_dates() {
     ] {
         let chain = structure.unwrap()[0].0.labelled("a", b"").unwrap();
         assert_eq!(
-            serde_json::to_string(&chain.experiment()).unwrap(),
+            serde_json::to_string(&chain.experiment().unwrap()).unwrap(),
             r#"{"method":"X-RAY DIFFRACTION; NEUTRON DIFFRACTION","resolution":1.8,"released":"2000-03-15","deposited":"1999-02-01"}"#
         );
     }

@@ -5,7 +5,8 @@ use gasvm::{Evolution, FEATURE_NAMES, FEATURES, Generation, Scores, Training, Va
 use protein::Class;
 
 use super::charts::{ACCENT, BOTTOM, LEFT, RIGHT, TOP, WIDTH, below, finish, rule};
-use super::{MCC, card, page, percent, tables, tile};
+use super::layout::{card, page, tile};
+use super::{MCC, percent, tables};
 use crate::svg::{FAINT, INK, Markup, RULE, document, put};
 
 /// `subject` names the table.

@@ -2,8 +2,8 @@
 
 use pipeline::prediction::{Comparison, Pair};
 
-use super::card;
 use super::charts::{LEFT, RIGHT, below, dots, finish, grid};
+use super::layout::card;
 use super::tables::stacked;
 use crate::svg::{FAINT, Markup, put};
 
@@ -14,10 +14,8 @@ pub fn cards(out: &mut Markup, comparison: &Comparison) {
         comparison.verdict(),
         comparison.chains
     );
-    if let Some(count @ 1..) = comparison.baseline_relatives {
-        note += &format!(
-            r#" <b class="warning">{count} have a relative in the baseline's training.</b>"#
-        );
+    if let Some(caveat) = comparison.caveat() {
+        note += &format!(r#" <b class="warning">{caveat}</b>"#);
     }
     card(out, "Against the baseline", &note, |out| {
         let rows = comparison.rows().map(|(name, baseline, own, decimals)| {

@@ -3,6 +3,7 @@
 mod charts;
 mod class;
 mod comparison;
+mod layout;
 mod overlap;
 mod tables;
 
@@ -10,7 +11,9 @@ use ensemble::{Model, Recipe};
 use pipeline::prediction::{Column, Evaluation, UNKNOWN_OVERLAP};
 
 pub use self::class::{search_report, validation_report};
+pub use self::layout::STYLE;
 
+use self::layout::{card, page, tile};
 use crate::{
     chain::Sheet,
     svg::{Markup, escape, put},
@@ -20,9 +23,6 @@ use crate::{
 const COLUMNS: [(&str, usize); 2] = [("wide", 60), ("narrow", 20)];
 
 const MCC: &str = "MCC is the Matthews correlation: 1 is perfect, and 0 is no better than chance.";
-
-/// The rules that the report and the web page share.
-pub const STYLE: &str = include_str!("../base.css");
 
 /// `subject` says what was scored on, such as the corpus's file name. Files of predictions have no model.
 pub fn report(evaluation: &Evaluation, model: Option<&Model>, subject: &str) -> String {
@@ -39,29 +39,6 @@ pub fn report(evaluation: &Evaluation, model: Option<&Model>, subject: &str) -> 
     page("evaluation", subject, &note, |out| {
         sections(out, evaluation, outline.map(|own| &own.recipe))
     })
-}
-
-/// `note` is markup.
-fn page(kind: &str, subject: &str, note: &str, content: impl FnOnce(&mut Markup)) -> String {
-    let (mut out, subject) = (Markup::default(), escape(subject));
-    put!(
-        out,
-        r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>psrsm {kind}: {subject}</title>
-<style>{STYLE}{}</style>
-<main>
-<header><p class="brand">psrsm {kind}</p><h1>{subject}</h1>
-<p class="note">{note}</p>
-</header>
-"#,
-        include_str!("report.css"),
-    );
-    content(&mut out);
-    out.0 + "</main>\n</html>\n"
 }
 
 fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: Option<&Recipe>) {
@@ -143,13 +120,6 @@ fn sections(out: &mut Markup, evaluation: &Evaluation, recipe: Option<&Recipe>) 
     card(out, "The worst chains", note, |out| worst(out, evaluation));
 }
 
-fn card(out: &mut Markup, title: &str, note: &str, content: impl FnOnce(&mut Markup)) {
-    put!(out, r#"<section class="card"><h2>{title}</h2>"#);
-    put!(out, r#"<p class="note">{note}</p><div class="scroll">"#);
-    content(out);
-    put!(out, "</div></section>\n");
-}
-
 fn tiles(out: &mut Markup, evaluation: &Evaluation) {
     let (all, bounds) = (&evaluation.overall, evaluation.intervals.as_ref());
     let interval = |bounds: Option<[f64; 2]>, decimals: usize| match bounds {
@@ -212,13 +182,6 @@ fn tiles(out: &mut Markup, evaluation: &Evaluation) {
 
 fn percent(value: f64, decimals: usize) -> String {
     format!("{value:.decimals$}<small>%</small>")
-}
-
-/// `figure` is markup.
-fn tile(out: &mut Markup, name: &str, figure: &str, note: &str) {
-    put!(out, r#"<div class="card"><dt>{name}</dt>"#);
-    put!(out, r#"<dd class="figure">{figure}</dd>"#);
-    put!(out, r#"<dd class="note">{note}</dd></div>"#);
 }
 
 fn worst(out: &mut Markup, evaluation: &Evaluation) {
