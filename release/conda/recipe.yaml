@@ -12,6 +12,9 @@ source:
 build:
   number: 0
   script: pip install --no-deps --no-index psrsm-*.whl
+  # The wheel links only against glibc.
+  dynamic_linking:
+    binary_relocation: false
   python:
     version_independent: true
     entry_points:
