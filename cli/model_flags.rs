@@ -12,7 +12,7 @@ pub struct ModelFlags {
     /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
     #[arg(short, long)]
     pub model: Option<PathBuf>,
-    /// Which built-in model: large is more accurate, and four times slower [default: base]
+    /// Which built-in model: large is more accurate, and three to four times slower [default: base]
     #[arg(long, conflicts_with = "model", ignore_case = true, value_parser = builtins())]
     builtin: Option<Builtin>,
     /// Each chain's vectors, for a model that was trained on such: a folder of ID.npy, an .npz or a .safetensors

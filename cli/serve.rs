@@ -24,7 +24,7 @@ pub struct Args {
     /// A model from `psrsm train` [default: the built-in one, which needs only sequences]
     #[arg(short, long)]
     model: Option<PathBuf>,
-    /// Which built-in model: large is more accurate, and four times slower [default: base]
+    /// Which built-in model: large is more accurate, and three to four times slower [default: base]
     #[arg(long, conflicts_with = "model", ignore_case = true, value_parser = builtins())]
     builtin: Option<Builtin>,
     /// Any address but loopback needs a token; port 0 picks a free one

@@ -25,6 +25,8 @@ const SLACK: f64 = 4.0;
 const SMALL: usize = 80;
 /// Residues that are embedded together, and that are voted on together.
 const GROUP: usize = 512;
+/// A group's projection cannot be interrupted, and it reads all its weights for each chain.
+const GROUP_CHAINS: usize = 32;
 
 static WORK_PER_SECOND: LazyLock<f64> =
     LazyLock::new(|| svm::work_per_second() * rayon::current_num_threads() as f64);
@@ -118,7 +120,7 @@ impl Turn {
         abandoned: CancellationToken,
     ) -> Result<Vec<(Query, Vec<Votes>)>, ensemble::Error> {
         let mut voted = Vec::new();
-        for group in ensemble::runs(chains, GROUP) {
+        for group in ensemble::runs(chains, GROUP).flat_map(|run| run.chunks(GROUP_CHAINS)) {
             let queries = model.queries(group, &Yielding::new(&self, &abandoned))?;
             for query in queries {
                 let mut votes = Vec::new();
