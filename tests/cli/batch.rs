@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
-use nix::sys::signal::{SIGINT, SIGKILL};
+use nix::sys::signal::{SIGKILL, SIGTERM};
 
 use crate::harness::{BINARY, Process, Sandbox, wait_for};
 use crate::models::{examples, words};
@@ -89,7 +89,8 @@ fn tasks(sandbox: &Sandbox, run_dir: &str) -> (Vec<String>, usize) {
 fn it_goes_on_after_each_stop_and_leaves_only_its_output() {
     let (sandbox, command) = (sandbox(), format!("{PREDICT} -o out/p.fasta"));
     fs::create_dir(sandbox.path("out")).unwrap();
-    for (done, signal) in [(1, SIGKILL), (2, SIGINT)] {
+    // Not SIGINT, which takes the same path, but is ignored if the tests run in the background.
+    for (done, signal) in [(1, SIGKILL), (2, SIGTERM)] {
         let process = spawn(&sandbox, &command, "scalar");
         wait_for("a result", || {
             (tasks(&sandbox, "out/p.fasta.run").0.len() >= done).then_some(())
