@@ -16,7 +16,8 @@ class Model:
     def __init__(self, path: Path | None, class_model: Path | None = None) -> None:
         self._predictor = _native.Predictor(path, class_model)
         self._files = [
-            os.path.abspath(own) if own and os.path.isfile(own) else own for own in (path, class_model)
+            os.path.abspath(own) if own and os.path.isfile(own) else own
+            for own in (path, class_model)
         ]
 
     def __repr__(self) -> str:
@@ -130,9 +131,7 @@ def evaluate(
     arguments = {
         "corpora": _inputs.paths(corpus),
         "contender": (
-            _opened(model)._predictor
-            if predictions is None
-            else _inputs.paths(predictions)
+            _opened(model)._predictor if predictions is None else _inputs.paths(predictions)
         ),
         "baseline": baseline._predictor if isinstance(baseline, Model) else baseline,
         "embeddings": _inputs.embeddings(embeddings),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TextIO, Protocol, TypeAlias
+from typing import Any, Protocol, TextIO, TypeAlias
 
 from psrsm._native import Error
 

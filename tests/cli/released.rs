@@ -45,6 +45,8 @@ fn predicts_and_trains_as_before(name: &str, train: &str) {
     }
     run(&sandbox, &format!("train {train} -o again")).succeeds();
     assert!(sandbox.read("again") == sandbox.read(&format!("{name}.model")));
+    let (corpus, _) = train.split_once(' ').unwrap();
+    run(&sandbox, &format!("verify {name}.model {corpus}")).succeeds();
 }
 
 const PAPER: &str = "corpus.jsonl.gz --bins 80 -t 3";
