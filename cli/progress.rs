@@ -1,7 +1,7 @@
 //! Progress of a long job: a bar on a terminal, an occasional plain line in a log.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -20,6 +20,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 pub struct Progress {
     label: String,
     started: Instant,
+    /// The first share that was done, and when. The time before it went into reading and loading.
+    first: OnceLock<(Instant, f64)>,
     bar: Option<ProgressBar>,
     next_line: Mutex<Duration>,
 }
@@ -39,6 +41,7 @@ impl Progress {
         Self {
             label: label.to_owned(),
             started: Instant::now(),
+            first: OnceLock::new(),
             bar,
             next_line: Mutex::new(FIRST_LINE_AFTER),
         }
@@ -53,8 +56,14 @@ impl Progress {
     }
 
     fn extrapolate(&self, fraction: f64, detail: &str) {
-        let left = self.started.elapsed().as_secs_f64() * (1.0 - fraction) / fraction;
-        let left = Duration::try_from_secs_f64(left).ok();
+        if fraction > 0.0 {
+            self.first.get_or_init(|| (Instant::now(), fraction));
+        }
+        let left = self.first.get().and_then(|(when, before)| {
+            let since = Some(when.elapsed()).filter(|since| *since >= EARLY)?;
+            let seconds = since.as_secs_f64() * (1.0 - fraction) / (fraction - before);
+            Duration::try_from_secs_f64(seconds).ok()
+        });
         self.set(fraction, detail, left);
     }
 
