@@ -8,7 +8,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,12 @@ def psrsm(*args: object, cores: int = 0, isa: str = "", binary: str = "") -> str
 
 def psrsm_json(*args: object) -> Any:
     return json.loads(psrsm(*args, "--json"))
+
+
+def timed(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
 
 
 def seconds(*args: object, cores: int = 0, isa: str = "", repeats: int = 3) -> float:

@@ -3,17 +3,9 @@
 import argparse
 import importlib
 import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from harness import header, psrsm, row
-
-
-def timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
+from harness import header, psrsm, row, timed
 
 
 def compare(path: Path, repeats: int) -> None:

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from harness import header, psrsm, row, start
+from harness import header, psrsm, row, start, timed
 
 PROTEINS = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -121,12 +121,6 @@ def same(work: Path, records: list[str]) -> None:
         row(name, holds)
     if not all(checks.values()):
         raise SystemExit("a check failed")
-
-
-def timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 def peak_megabytes(*command: object) -> float:

@@ -231,11 +231,20 @@ fn refine(state: State, probabilities: &[f64]) -> char {
 }
 
 /// Runs of chains, each with at least this many residues but for the last.
-pub fn runs(mut chains: &[Chain], residues: usize) -> impl Iterator<Item = &[Chain]> {
+pub fn runs(chains: &[Chain], residues: usize) -> impl Iterator<Item = &[Chain]> {
+    runs_by(chains, residues, Chain::len)
+}
+
+/// The same for anything that has a length.
+pub(crate) fn runs_by<T>(
+    mut chains: &[T],
+    residues: usize,
+    length: fn(&T) -> usize,
+) -> impl Iterator<Item = &[T]> {
     std::iter::from_fn(move || {
         let mut sum = 0;
         let last = chains.iter().position(|chain| {
-            sum += chain.len();
+            sum += length(chain);
             sum >= residues
         });
         chains.split_off(..=last.unwrap_or(chains.len().checked_sub(1)?))

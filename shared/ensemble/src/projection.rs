@@ -170,13 +170,6 @@ impl Projection {
 }
 
 /// Runs of whole chains, each with at least this many labels but for the last.
-fn groups(mut chains: &[Labelled], count: usize) -> impl Iterator<Item = &[Labelled]> {
-    std::iter::from_fn(move || {
-        let mut sum = 0;
-        let last = chains.iter().position(|(_, labels)| {
-            sum += labels.len();
-            sum >= count
-        });
-        chains.split_off(..=last.unwrap_or(chains.len().checked_sub(1)?))
-    })
+fn groups(chains: &[Labelled], count: usize) -> impl Iterator<Item = &[Labelled]> {
+    crate::predict::runs_by(chains, count, |(_, labels)| labels.len())
 }
