@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains the built-in models again, to the same bytes. It resumes if it is interrupted.
-#   build.sh DATA WORK      (README.md describes DATA; WORK needs 5 GB)
+#   build.sh DATA WORK      (README.md describes DATA; WORK needs 20 GB)
 set -euo pipefail
 data=${1:?usage: build.sh DATA WORK} work=${2:?usage: build.sh DATA WORK}
 here=$(dirname "$0")
@@ -9,8 +9,7 @@ mkdir -p "$work"
 psrsm train "$data/sequences/train.jsonl.gz" --recipe esm --run-dir "$work/run" -o "$work/base.psrsm"
 psrsm share "$work/base.psrsm" -o "$here/base.psrsm"
 
-zcat "$data/sequences/train.jsonl.gz" | awk 'NR % 10 == 1 || NR % 10 == 2' >"$work/fifth.jsonl"
-psrsm train "$work/fifth.jsonl" --recipe esm-large --run-dir "$work/run" -o "$work/large.psrsm"
+psrsm train "$data/sequences/train.jsonl.gz" --recipe esm-large --run-dir "$work/run" -o "$work/large.psrsm"
 psrsm share "$work/large.psrsm" -o "$here/large.psrsm"
 
 # The class model learns from base's own strings, since predictors differ in how they break segments.

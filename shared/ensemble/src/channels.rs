@@ -67,6 +67,7 @@ impl Channels {
                 epochs: settings.epochs,
                 dilations: settings.dilations.clone(),
                 weight_bits: settings.weight_bits,
+                optimizer: settings.optimizer,
             }),
             Self::Profile(settings) | Self::Embeddings(settings) => Some(settings.clone()),
         }

@@ -49,7 +49,7 @@ pub use language::{EmbedTask, EsmSettings, Vectors};
 pub use model::{Assembly, Description, MemberSummary, Model, Versions};
 pub use outline::{Outline, TrainingChain};
 pub use predict::{BATCH, Query, batches, runs};
-pub use projection::{Origin, Projection, ProjectionSettings};
+pub use projection::{Optimizer, Origin, Projection, ProjectionSettings};
 pub use recipe::{Bounds, Overrides, Partition, Recipe, SecondStage, SvmSettings};
 pub use summary::{CorpusSummary, Summariser};
 pub use table::Table;

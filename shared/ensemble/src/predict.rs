@@ -99,19 +99,18 @@ impl Model {
     /// Turns the votes of all of a query's residues into states and probabilities.
     pub fn conclude(&self, query: &Query, votes: &[Votes]) -> Prediction {
         assert_eq!(votes.len(), query.residues);
-        let mut targets = self.targets.iter().enumerate().map(|(place, target)| {
+        let of = |wanted: Target| {
+            let mut targets = self.targets.iter();
+            let place = targets.position(|own| own.stored.outline.target == wanted)?;
             let tallies = Vec::from_iter(votes.iter().map(|votes| &votes.0[place]));
-            (
-                target.stored.outline.target,
-                target.probabilities(&query.values, &tallies),
-            )
-        });
-        let (_, three) = targets.next().expect("every model has three states");
+            Some(self.targets[place].probabilities(&query.values, &tallies))
+        };
+        let three = of(Target::Three).expect("every model has three states");
         let mut three = Vec::from_iter(three.iter().map(|p| [p[0], p[1], p[2]]));
-        let states = match self.outline().recipe.shortest_helix {
-            // A helix's length may overrule a residue's probabilities, which stay as they are.
-            Some(shortest) => best_states(&three, shortest),
-            None => Vec::from_iter(three.iter_mut().zip(votes).map(|(p, votes)| {
+        let eight = of(Target::Eight).map(|all| Vec::from_iter(all.iter().map(|p| refine(p))));
+        let recipe = &self.outline().recipe;
+        let states = match (recipe.shortest_helix, recipe.ss8_weight) {
+            (None, None) => Vec::from_iter(three.iter_mut().zip(votes).map(|(p, votes)| {
                 let winner = match self.targets[0].stage {
                     Some(_) => first_best(*p),
                     None => votes.0[0].winner(),
@@ -119,21 +118,29 @@ impl Model {
                 *p = favour(winner, *p);
                 winner
             })),
-        };
-        let states = states.into_iter().map(|state| State::ALL[state]).collect();
-        let probabilities = three.iter().map(|p| p.map(|p| p as f32)).collect();
-        targets.fold(
-            Prediction::new(states, probabilities),
-            |prediction, (target, all)| {
-                if target == Target::Disorder {
-                    return prediction.with_disorder(all.iter().map(|p| p[1] as f32).collect());
+            // These may overrule a residue's probabilities, which stay as they are.
+            (shortest, weight) => {
+                let mut gains = three.clone();
+                for (gains, letters) in gains.iter_mut().zip(eight.iter().flatten()) {
+                    for (gain, (_, p)) in gains.iter_mut().zip(letters) {
+                        *gain += weight.unwrap_or(0.0) * p;
+                    }
                 }
-                let letters =
-                    (prediction.states().iter().zip(&all)).map(|(&state, p)| refine(state, p));
-                let letters = letters.collect();
-                prediction.with_ss8(letters)
-            },
-        )
+                best_states(&gains, shortest.unwrap_or(1))
+            }
+        };
+        let mut prediction = Prediction::new(
+            states.iter().map(|&state| State::ALL[state]).collect(),
+            three.iter().map(|p| p.map(|p| p as f32)).collect(),
+        );
+        if let Some(eight) = eight {
+            let letters = eight.iter().zip(states).map(|(own, state)| own[state].0);
+            prediction = prediction.with_ss8(letters.collect());
+        }
+        if let Some(all) = of(Target::Disorder) {
+            prediction = prediction.with_disorder(all.iter().map(|p| p[1] as f32).collect());
+        }
+        prediction
     }
 
     /// The recipe's slope that makes the labels of these chains likeliest, in steps of 5%. They must
@@ -223,11 +230,15 @@ impl Model {
     }
 }
 
-/// The likeliest of the eight states that reduce to `state`, so the two answers always agree.
-fn refine(state: State, probabilities: &[f64]) -> char {
-    let letters = Target::LETTERS.iter().zip(probabilities);
-    let ranks = letters.map(|(&letter, p)| (State::from_dssp(letter) == Some(state), p));
-    Target::LETTERS[first_best(ranks)].into()
+/// For each of the three states, the likeliest of the eight that reduce to it, and its probability.
+/// The two answers therefore always agree.
+fn refine(probabilities: &[f64]) -> [(char, f64); 3] {
+    State::ALL.map(|state| {
+        let letters = Target::LETTERS.iter().zip(probabilities);
+        let ranks = letters.map(|(&letter, p)| (State::from_dssp(letter) == Some(state), p));
+        let best = first_best(ranks);
+        (Target::LETTERS[best].into(), probabilities[best])
+    })
 }
 
 /// Runs of chains, each with at least this many residues but for the last.

@@ -4,19 +4,26 @@ mod settings;
 
 use base::{Monitor, Random};
 use esm::Embedding;
+use mlp::MuonSettings;
 use mlp::projection::{Fitting, Settings};
 use simd::Isa;
 
 use crate::{Error, Target};
 
-pub use settings::{Origin, ProjectionSettings};
+pub use settings::{Optimizer, Origin, ProjectionSettings};
 
-/// Residues in a step of Adam, about.
+/// Residues in a step, about.
 const BATCH: usize = 900;
-/// Its highest rate, reached after `WARM_UP` steps, from which it falls evenly to zero.
+/// Adam's highest rate, reached after `WARM_UP` steps, from which it falls evenly to zero.
 const RATE: f32 = 0.002;
 const WARM_UP: f32 = 20.0;
 const DECAY: f32 = 0.1;
+/// A move of Muon is costly and needs a steadier gradient, so it gathers up to this many steps.
+/// It takes fewer where an epoch would have under `MOVES` moves.
+const PERIOD: usize = 3;
+const MOVES: usize = 600;
+/// Muon's rate over Adam's, for each root of a step that it gathers.
+const GAIN: f32 = 3.5;
 /// Without convolutions, a residue's channels are fitted to tell the states of this many residues around it.
 const WINDOW: usize = 9;
 const HEAD_HIDDEN: usize = 64;
@@ -100,6 +107,11 @@ impl Projection {
         let mut random = Random::new(seed, format!("projection{number}").as_bytes());
         let (width, dropout) = (origin.width(), settings.dropout as f32);
         let sees_neighbours = !settings.dilations.is_empty();
+        let labels: usize = chains.iter().map(|chain| chain.1.len()).sum();
+        let residues = labels / targets.len();
+        let (optimizer, epochs) = settings.schedule(residues);
+        let period = (residues / BATCH / MOVES).clamp(1, PERIOD);
+        let gain = GAIN * (period as f32).sqrt();
         let fitted = Settings {
             layout: settings.layout(origin),
             window: if sees_neighbours { 1 } else { WINDOW },
@@ -112,6 +124,7 @@ impl Projection {
             },
             dropout,
             decay: DECAY,
+            muon: (optimizer == Optimizer::Muon).then_some(MuonSettings { gain, period }),
         };
         random.shuffle(&mut chains);
         let mut sample = Vec::new();
@@ -125,10 +138,9 @@ impl Projection {
         }
         let mut fitting = Fitting::new(Isa::current()?, fitted, &sample, &mut || random.signed());
 
-        let total = settings.epochs * chains.iter().map(|chain| chain.1.len()).sum::<usize>()
-            / targets.len();
+        let total = epochs * residues;
         let (mut done, mut steps) = (0, 0.0);
-        for _ in 0..settings.epochs {
+        for _ in 0..epochs {
             random.shuffle(&mut chains);
             for group in groups(&chains, BATCH * targets.len()) {
                 if monitor.cancelled() {
@@ -147,7 +159,8 @@ impl Projection {
                     .flat_map(|chain| chain.0.stretches().enumerate())
                     .peekable();
                 while stretches.peek().is_some() {
-                    let (mut batch, mut lengths) = (Vec::new(), Vec::new());
+                    let (mut batch, mut lengths) =
+                        (Vec::with_capacity(3 * BATCH * width), Vec::new());
                     while let Some((number, stretch)) =
                         stretches.next_if(|_| batch.len() < 2 * BATCH * width)
                     {

@@ -4,9 +4,9 @@ use protein::State;
 
 use crate::votes::first_best;
 
-/// Of all strings without a helix of under `shortest` residues, the one with the most residues
-/// expected right. `probabilities` are of H, E and C.
-pub(crate) fn best_states(probabilities: &[[f64; 3]], shortest: usize) -> Vec<usize> {
+/// Of all strings without a helix of under `shortest` residues, the one that gains most. Each
+/// residue has a gain for H, E and C, such as its probability.
+pub(crate) fn best_states(gains: &[[f64; 3]], shortest: usize) -> Vec<usize> {
     const HELIX: usize = State::Helix as usize;
     // A path ends with a helix of this many residues: 0 for none, and `shortest` for that or more.
     let mut scores = vec![f64::NEG_INFINITY; shortest + 1];
@@ -14,8 +14,8 @@ pub(crate) fn best_states(probabilities: &[[f64; 3]], shortest: usize) -> Vec<us
     let better = |scores: &[f64], a: usize, b: usize| if scores[b] > scores[a] { b } else { a };
     let other = |p: &[f64]| 1 + first_best(&p[1..]);
     // For each residue, where the paths that end in 0 and in `shortest` came from.
-    let mut origins = Vec::with_capacity(probabilities.len());
-    for p in probabilities {
+    let mut origins = Vec::with_capacity(gains.len());
+    for p in gains {
         let from = [
             better(&scores, 0, shortest),
             better(&scores, shortest - 1, shortest),
@@ -28,7 +28,7 @@ pub(crate) fn best_states(probabilities: &[[f64; 3]], shortest: usize) -> Vec<us
         origins.push(from);
     }
     let (mut length, mut states) = (better(&scores, 0, shortest), Vec::new());
-    for (p, from) in probabilities.iter().zip(origins).rev() {
+    for (p, from) in gains.iter().zip(origins).rev() {
         states.push(if length == 0 { other(p) } else { HELIX });
         length = match length {
             0 => from[0],

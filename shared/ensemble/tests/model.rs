@@ -283,6 +283,62 @@ fn each_target_is_learnt_from_the_chains_that_have_its_labels() {
 }
 
 #[test]
+fn a_weight_on_eight_states_favours_the_state_whose_letter_is_surest() {
+    // Coil takes one of three letters by chance, so none of them is ever likely.
+    let blurred = |chain: Chain| {
+        let letters = chain.labels().unwrap().as_str().chars().enumerate();
+        let blur = |(at, letter)| {
+            if letter == 'C' {
+                ['C', 'T', 'S'][at % 3]
+            } else {
+                letter
+            }
+        };
+        let labels = String::from_iter(letters.map(blur));
+        chain.with_labels(labels).unwrap()
+    };
+    let chains = Vec::from_iter(corpus().into_iter().map(blurred));
+    let [plain, weighted] = [None, Some(10.0)].map(|ss8_weight| {
+        let recipe = Recipe {
+            targets: vec![Target::Eight],
+            ss8_weight,
+            shortest_helix: Some(1),
+            ..Recipe::paper().with(&flags()).unwrap()
+        };
+        let model = Model::from_bytes("model", train_on(&plan_by(&chains, recipe)).into());
+        predict(&model.unwrap(), &[chain(100, 2000)])
+            .unwrap()
+            .remove(0)
+    });
+    assert_eq!(plain.probabilities(), weighted.probabilities());
+    let coil = |own: &protein::prediction::Prediction| own.states().iter().filter(|s| s.letter() == 'C').count();
+    assert!(coil(&weighted) < coil(&plain));
+    let reduced = protein::Labels::new(weighted.ss8().unwrap()).unwrap();
+    assert!(
+        reduced
+            .states()
+            .flatten()
+            .eq(weighted.states().iter().copied())
+    );
+}
+
+#[test]
+fn disorder_has_a_penalty_of_its_own() {
+    let chains = Vec::from_iter(corpus().into_iter().map(detailed));
+    let [shared, own] = [None, Some(0.0)].map(|penalty| {
+        let mut recipe = Recipe::paper().with(&staged(&[50])).unwrap();
+        recipe.targets = vec![Target::Disorder];
+        recipe.second_stage.as_mut().unwrap().disorder_penalty = penalty;
+        let model = Model::from_bytes("model", train_on(&plan_by(&chains, recipe)).into());
+        predict(&model.unwrap(), &[chain(100, 48)])
+            .unwrap()
+            .remove(0)
+    });
+    assert_eq!(shared.probabilities(), own.probabilities());
+    assert_ne!(shared.disorder(), own.disorder());
+}
+
+#[test]
 fn a_shared_model_predicts_every_bit_the_same_and_holds_no_chain() {
     let chains = Vec::from_iter(corpus().into_iter().map(detailed));
     let queries = [chain(100, 45), chain(101, 155)];

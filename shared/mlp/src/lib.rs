@@ -6,9 +6,11 @@
 
 mod adam;
 pub mod corrector;
+mod muon;
 mod network;
 pub mod projection;
 mod trainer;
 mod windows;
 
+pub use muon::MuonSettings;
 pub use network::{Network, Rounding, Shape};

@@ -3,9 +3,9 @@
 //! It has one layer of rectified units. Each of its convolutions adds to those units' sums what it
 //! reads in three items' units, so that an item's values tell of its surroundings too.
 
+mod bits;
 mod fitting;
 
-use half::f16;
 use ndarray::{Array2, ArrayView2, Axis};
 use simd::Isa;
 
@@ -13,6 +13,7 @@ use crate::network::{fill, pass_active, rectified, rows};
 use crate::windows::Window;
 use crate::{Rounding, Shape};
 
+pub use bits::Bits;
 pub use fitting::{Fitting, Settings};
 
 /// Items that a convolution reads.
@@ -23,8 +24,7 @@ pub struct Layout {
     pub shape: Shape,
     /// For each convolution, how far apart the items are that it reads.
     pub dilations: Vec<usize>,
-    /// Whether the weights are stored in 16 bits, and not in 32.
-    pub is_half: bool,
+    pub bits: Bits,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,15 +59,17 @@ impl Layout {
 
 impl Projection {
     /// `None` unless there is a finite weight for each that the layout calls for.
-    pub fn from_bytes(layout: Layout, bytes: &[u8]) -> Option<Self> {
-        let size = if layout.is_half { 2 } else { 4 };
-        let weights = bytes.chunks(size).map(|word| match *word {
-            [a, b, c, d] => f32::from_le_bytes([a, b, c, d]),
-            _ => f16::from_le_bytes([word[0], word[1]]).to_f32(),
-        });
-        let fits =
-            layout.shape.inputs > 0 && Some(bytes.len()) == layout.weights().checked_mul(size);
-        let layers = fits.then(|| fill(&layout.layers(), weights))??;
+    pub fn from_bytes(layout: Layout, mut bytes: &[u8]) -> Option<Self> {
+        let (sizes, bits, mut weights) = (layout.layers(), layout.bits, Vec::new());
+        for &(rows, columns) in &sizes {
+            let own = bytes.split_off(..rows.checked_mul(bits.size(columns))?)?;
+            weights.extend(
+                own.chunks(bits.size(columns))
+                    .flat_map(|row| bits.read(row)),
+            );
+        }
+        let fits = layout.shape.inputs > 0 && bytes.is_empty();
+        let layers = fits.then(|| fill(&sizes, weights.iter().copied()))??;
         Some(Self { layout, layers })
     }
 
@@ -75,13 +77,10 @@ impl Projection {
         &self.layout
     }
 
-    /// The layers, row by row, as little-endian floats.
+    /// The layers, row by row, little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let weights = self.layers.iter().flatten();
-        match self.layout.is_half {
-            true => (weights.flat_map(|&w| f16::from_f32(w).to_le_bytes())).collect(),
-            false => weights.flat_map(|w| w.to_le_bytes()).collect(),
-        }
+        let rows = self.layers.iter().flat_map(|layer| layer.rows());
+        (rows.flat_map(|row| self.layout.bits.write(&row.to_vec()))).collect()
     }
 
     /// From one sequence's vectors, a stretch of items at a time, to items x outputs.

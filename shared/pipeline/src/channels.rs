@@ -84,7 +84,7 @@ pub fn tabulate<'a>(
         // A step multiplies by each weight about three times.
         let (name, passes) = (
             format!("network {network} of the projection"),
-            3 * lists.settings.epochs,
+            3 * lists.settings.schedule(chains.residues).1,
         );
         lists.costed(name, &chains, passes, Task::Projection(task.into()))
     }));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vectors::{Vectors, is_sixteen};
 use crate::Error;
+use crate::projection::Optimizer;
 
 /// A recipe's `[channels]`, when their source is `esm`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct EsmSettings {
     pub dilations: Vec<usize>,
     #[serde(default = "single", skip_serializing_if = "is_single")]
     pub weight_bits: u8,
+    #[serde(default, skip_serializing_if = "Optimizer::is_adam")]
+    pub optimizer: Optimizer,
 }
 
 pub(crate) fn one() -> usize {

@@ -32,6 +32,9 @@ pub struct Recipe {
     /// No predicted helix has fewer residues.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shortest_helix: Option<usize>,
+    /// What a right letter of eight counts for, beside 1 for a right one of three, when states are chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ss8_weight: Option<f64>,
     pub channels: Channels,
     pub svm: SvmSettings,
     pub probabilities: Probabilities,
@@ -108,6 +111,9 @@ pub struct SecondStage {
     pub epochs: usize,
     /// Weighs half the sum of squared weights against the summed cross-entropy.
     pub penalty: f64,
+    /// In its place for disorder, whose labels come in long runs and so tell less than their number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disorder_penalty: Option<f64>,
 }
 
 impl Default for SecondStage {
@@ -121,6 +127,7 @@ impl Default for SecondStage {
             hidden: 48,
             epochs: 8,
             penalty: 80.0,
+            disorder_penalty: None,
         }
     }
 }

@@ -50,6 +50,7 @@ impl Recipe {
             "on to predict disorder",
         )?;
         within("shortest_helix", self.shortest_helix.unwrap_or(1), 1..=10)?;
+        within("ss8_weight", self.ss8_weight.unwrap_or(0.0), 0.0..=10.0)?;
         within("svm.c", self.svm.c, 1e-6..=1e9)?;
         within("svm.gamma", self.svm.gamma, 1e-6..=1e3)?;
         within("svm.tolerance", self.svm.tolerance, 1e-8..=1.0)?;
@@ -63,6 +64,8 @@ impl Recipe {
             within("second_stage.hidden", stage.hidden, 1..=1024)?;
             within("second_stage.epochs", stage.epochs, 1..=1000)?;
             within("second_stage.penalty", stage.penalty, 0.0..=1e6)?;
+            let penalty = stage.disorder_penalty.unwrap_or(0.0);
+            within("second_stage.disorder_penalty", penalty, 0.0..=1e6)?;
         }
         Ok(())
     }
@@ -106,8 +109,8 @@ impl Channels {
         require(
             "channels.weight_bits",
             bits,
-            [16, 32].contains(&bits),
-            "16 or 32",
+            [8, 16, 32].contains(&bits),
+            "8, 16 or 32",
         )
     }
 }

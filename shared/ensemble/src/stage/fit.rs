@@ -9,7 +9,7 @@ use super::held_out;
 use super::inputs::{Inputs, Layout};
 use crate::ensemble::{Ensemble, Span};
 use crate::target::UNLABELLED;
-use crate::{Error, Outline};
+use crate::{Error, Outline, Target};
 
 /// Residues in a step of Adam, and its first rate, which falls evenly to zero.
 const BATCH: usize = 256;
@@ -68,22 +68,25 @@ pub fn fit(
             state,
         })
     }));
+    let own = (layout.settings.disorder_penalty).filter(|_| outline.target == Target::Disorder);
+    let penalty = own.unwrap_or(layout.settings.penalty);
     let networks = (0..layout.settings.networks).into_par_iter().map(|number| {
         let random = Random::new(outline.seed, format!("network {number}").as_bytes());
-        fit_network(layout, examples.clone(), random, monitor)
+        fit_network(layout, penalty, examples.clone(), random, monitor)
     });
     Ok(networks.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn fit_network(
     layout: Layout,
+    penalty: f64,
     mut examples: Vec<Example>,
     mut random: Random,
     monitor: &dyn Monitor,
 ) -> Result<Vec<u8>, Error> {
     // The penalty is weighed against the summed loss, so with few examples the stage stays close
     // to the members' own probabilities.
-    let penalty = (layout.settings.penalty / examples.len() as f64) as f32;
+    let penalty = (penalty / examples.len() as f64) as f32;
     let mut fitting = Fitting::new(Isa::current()?, layout.shape(), penalty, &mut || {
         random.signed()
     });

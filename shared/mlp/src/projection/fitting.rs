@@ -6,10 +6,11 @@ use simd::Isa;
 
 use super::{Layout, Projection};
 use crate::adam::Adam;
+use crate::muon::Muon;
 use crate::network::rows;
 use crate::trainer::{Trainer, cross_entropy_errors};
 use crate::windows::Window;
-use crate::{Network, Rounding, Shape};
+use crate::{MuonSettings, Network, Rounding, Shape};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -24,6 +25,8 @@ pub struct Settings {
     pub dropout: f32,
     /// Each step shrinks the weights by this times its rate.
     pub decay: f32,
+    /// If it moves the weights of all layers but the last, in Adam's place.
+    pub muon: Option<MuonSettings>,
 }
 
 pub struct Fitting {
@@ -34,6 +37,7 @@ pub struct Fitting {
     scales: Array1<f32>,
     body: Projection,
     adam: Adam,
+    muon: Option<Muon>,
     head: Trainer,
 }
 
@@ -57,18 +61,24 @@ impl Fitting {
             Array2::from_shape_simple_fn(size, || spread * uniform())
         };
         let layers = Vec::from_iter(layout.layers().into_iter().map(&mut layer));
+        let muons = settings.muon.map_or(0, |_| layers.len() - 1);
+        let adams = layers
+            .iter()
+            .enumerate()
+            .map(|(place, layer)| (if place < muons { 1 } else { layer.nrows() }, layer.ncols()));
         Self {
             isa,
             means,
             scales: deviations.mapv(f32::recip),
-            adam: Adam::new(&layers),
+            adam: Adam::of_first_rows(adams),
+            muon: (settings.muon).map(|own| Muon::new(own, &layers[..muons])),
             body: Projection { layout, layers },
             head: Trainer::new(Network(head.layers().map(layer)), Rounding::Fused(isa)),
             settings,
         }
     }
 
-    /// One step of Adam on sequences of these lengths, end to end. `labels` has the items' classes
+    /// One step on sequences of these lengths, end to end. `labels` has the items' classes
     /// for each question; one that is out of range is no label.
     pub fn step(
         &mut self,
@@ -101,6 +111,9 @@ impl Fitting {
         let boost = 1.0 / (1.0 - dropout);
         let gradients =
             (self.body).backward(rounding, inputs, lengths, &kept, boost, errors.view());
+        if let Some(muon) = &mut self.muon {
+            muon.step(self.isa, &mut self.body.layers, &gradients, rate, share);
+        }
         (self.adam).step(&mut self.body.layers, &gradients, rate, decay);
     }
 

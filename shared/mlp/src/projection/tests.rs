@@ -1,5 +1,6 @@
 use super::fitting::statistics;
 use super::*;
+use crate::MuonSettings;
 
 fn noise() -> impl FnMut() -> f32 {
     let mut count = 0.0;
@@ -9,7 +10,7 @@ fn noise() -> impl FnMut() -> f32 {
     }
 }
 
-fn layout(dilations: &[usize], is_half: bool) -> Layout {
+fn layout(dilations: &[usize], bits: Bits) -> Layout {
     Layout {
         shape: Shape {
             inputs: 5,
@@ -17,13 +18,18 @@ fn layout(dilations: &[usize], is_half: bool) -> Layout {
             outputs: 1,
         },
         dilations: dilations.into(),
-        is_half,
+        bits,
     }
 }
 
 /// Each item's class is the order of two values in the vector that lies `back` items before it.
 /// Returns the items' outputs, and those orders.
-fn fit(layout: Layout, window: usize, back: usize) -> (Array2<f32>, Vec<bool>) {
+fn fit(
+    layout: Layout,
+    window: usize,
+    back: usize,
+    muon: Option<MuonSettings>,
+) -> (Array2<f32>, Vec<bool>) {
     let (mut noise, isa) = (noise(), Isa::current().unwrap());
     let vectors = Vec::from_iter((0..400 * 5).map(|_| 100.0 + 10.0 * noise()));
     let truths = Vec::from_iter(vectors.chunks(5).map(|x| x[0] > x[3]));
@@ -37,6 +43,7 @@ fn fit(layout: Layout, window: usize, back: usize) -> (Array2<f32>, Vec<bool>) {
         input_dropout: 0.0,
         dropout: 0.0,
         decay: 0.01,
+        muon,
     };
     let mut fitting = Fitting::new(isa, settings, &vectors, &mut noise);
     (0..300).for_each(|_| fitting.step(vectors.clone(), &[400], &[&classes], 0.02, &mut noise));
@@ -58,7 +65,7 @@ fn assert_tells<'a>(outputs: impl Iterator<Item = &'a f32>, truths: Vec<bool>) {
 
 #[test]
 fn it_keeps_what_tells_a_neighbours_class() {
-    let (outputs, truths) = fit(layout(&[], false), 3, 1);
+    let (outputs, truths) = fit(layout(&[], Bits::ThirtyTwo), 3, 1, None);
     assert_tells(outputs.iter(), truths);
     let (means, deviations) = statistics(outputs.view());
     assert!((means[0] - 50.0).abs() < 0.01 && (deviations[0] - 7.0).abs() < 0.01);
@@ -66,13 +73,19 @@ fn it_keeps_what_tells_a_neighbours_class() {
 
 #[test]
 fn convolutions_bring_a_neighbours_values_to_the_item() {
-    let (outputs, truths) = fit(layout(&[1, 4], true), 1, 4);
-    assert_tells(outputs.iter().skip(4), truths);
+    let (gain, period) = (2.0, 2);
+    for (bits, muon) in [
+        (Bits::Sixteen, None),
+        (Bits::Eight, Some(MuonSettings { gain, period })),
+    ] {
+        let (outputs, truths) = fit(layout(&[1, 4], bits), 1, 4, muon);
+        assert_tells(outputs.iter().skip(4), truths);
+    }
 }
 
 #[test]
 fn the_gradient_matches_finite_differences() {
-    let (layout, mut noise, lengths) = (layout(&[1, 2], false), noise(), [4, 2]);
+    let (layout, mut noise, lengths) = (layout(&[1, 2], Bits::ThirtyTwo), noise(), [4, 2]);
     let layers = fill(&layout.layers(), [0.0].into_iter().cycle().take(9999)).unwrap();
     let mut projection = Projection { layout, layers };
     (projection.layers.iter_mut().flatten()).for_each(|weight| *weight = 0.3 * noise());
