@@ -186,3 +186,40 @@ impl Projection {
 fn groups(chains: &[Labelled], count: usize) -> impl Iterator<Item = &[Labelled]> {
     crate::predict::runs_by(chains, count, |(_, labels)| labels.len())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Recipe;
+
+    /// No other test has a corpus that is large enough for Muon, as the built-in models' is.
+    #[test]
+    fn muon_learns_and_keeps_its_bytes() {
+        let mut settings = Recipe::load("esm").unwrap().channels.projection().unwrap();
+        (settings.count, settings.networks) = (1, 1);
+        (settings.hidden, settings.epochs) = (8, 1);
+        let (origin, mut random) = (Origin::Given { width: 2 }, Random::new(0, b""));
+        let mut chain = || {
+            let vectors = Vec::from_iter((0..2000).map(|_| random.signed()));
+            let labels = Vec::from_iter(vectors.chunks(2).map(|x| u8::from(x[0] > x[1])));
+            (Embedding::of(&vectors, 2).unwrap(), labels)
+        };
+        let chains = Vec::from_iter((0..200).map(|_| chain()));
+        assert_eq!(settings.schedule(200 * 1000).0, Optimizer::Muon);
+        let targets = [Target::Disorder];
+        let bytes = Projection::fit(&settings, &origin, &targets, chains, (0, 0), &()).unwrap();
+
+        let (unseen, labels) = chain();
+        let projection = Projection::from_bytes(&settings, &origin, &bytes).unwrap();
+        let channels = projection.channels(&unseen).unwrap().into_iter();
+        let agreeing = channels
+            .zip(labels)
+            .filter(|&(x, label)| x / 64 == label)
+            .count();
+        assert!(!(200..800).contains(&agreeing), "{agreeing}");
+        assert_eq!(
+            base::Digest::of(&bytes).to_string()[..16],
+            *"6e5202a70c3c9910"
+        );
+    }
+}

@@ -6,7 +6,7 @@ use ensemble::{
     Assembly, Binner, Bounds, Levels, Model, Outline, Overrides, Recipe, Tables, Target, stage,
 };
 use ndarray::Array2;
-use protein::Chain;
+use protein::{Chain, Prediction};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 fn chain(seed: u64, length: usize) -> Chain {
@@ -82,7 +82,7 @@ fn model(flags: &Overrides) -> Model {
     Model::from_bytes("model", train(&corpus(), flags).into()).unwrap()
 }
 
-fn predict(model: &Model, chains: &[Chain]) -> Result<Vec<protein::Prediction>, ensemble::Error> {
+fn predict(model: &Model, chains: &[Chain]) -> Result<Vec<Prediction>, ensemble::Error> {
     model.answer(None, &model.queries(chains, &())?, &())
 }
 
@@ -311,7 +311,7 @@ fn a_weight_on_eight_states_favours_the_state_whose_letter_is_surest() {
             .remove(0)
     });
     assert_eq!(plain.probabilities(), weighted.probabilities());
-    let coil = |own: &protein::prediction::Prediction| own.states().iter().filter(|s| s.letter() == 'C').count();
+    let coil = |own: &Prediction| own.states().iter().filter(|s| s.letter() == 'C').count();
     assert!(coil(&weighted) < coil(&plain));
     let reduced = protein::Labels::new(weighted.ss8().unwrap()).unwrap();
     assert!(

@@ -14,7 +14,8 @@ use super::{queue::TURN, refusal::Refusal};
 const MAX_NAME_BYTES: usize = 255;
 
 /// Under a language model, the most work in a request by default: about a minute of one core.
-const REQUEST_WORK: f64 = 1e13;
+/// The built-in `base` must take the longest chain.
+const REQUEST_WORK: f64 = 1.05e13;
 const TYPICAL_LENGTH: usize = 300;
 /// Titin fits.
 const LONGEST_CHAIN: usize = 40_000;
