@@ -232,6 +232,14 @@ fn detailed(chain: Chain) -> Chain {
         .unwrap()
 }
 
+/// The eight states, which must reduce to the three.
+fn agreeing_letters(prediction: &Prediction) -> protein::Labels {
+    let letters = protein::Labels::new(prediction.ss8().unwrap()).unwrap();
+    let states = prediction.states().iter().copied();
+    assert!(letters.states().flatten().eq(states));
+    letters
+}
+
 fn with_targets(chains: &[Chain], samples: Option<usize>) -> Model {
     let recipe = Recipe {
         targets: vec![Target::Eight, Target::Disorder],
@@ -256,13 +264,7 @@ fn each_target_is_learnt_from_the_chains_that_have_its_labels() {
         let prediction = predict(&model, std::slice::from_ref(&unseen))
             .unwrap()
             .remove(0);
-        let reduced = protein::Labels::new(prediction.ss8().unwrap()).unwrap();
-        assert!(
-            reduced
-                .states()
-                .flatten()
-                .eq(prediction.states().iter().copied())
-        );
+        let reduced = agreeing_letters(&prediction);
         let right = reduced
             .as_str()
             .bytes()
@@ -313,13 +315,7 @@ fn a_weight_on_eight_states_favours_the_state_whose_letter_is_surest() {
     assert_eq!(plain.probabilities(), weighted.probabilities());
     let coil = |own: &Prediction| own.states().iter().filter(|s| s.letter() == 'C').count();
     assert!(coil(&weighted) < coil(&plain));
-    let reduced = protein::Labels::new(weighted.ss8().unwrap()).unwrap();
-    assert!(
-        reduced
-            .states()
-            .flatten()
-            .eq(weighted.states().iter().copied())
-    );
+    agreeing_letters(&weighted);
 }
 
 #[test]
